@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import io
 import os
 import sys
 import warnings
@@ -68,10 +67,8 @@ def _faultwise(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. Any error becomes one line on stderr, and status 2."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with terminal.standard_streams(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: terminal.note(f"warning: {message}")
             app(arguments, prog_name="faultwise")
     except Exception as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from faultwise.cli import options, terminal
+from faultwise.cli import options, outputs, terminal
 
 if TYPE_CHECKING:
     from faultwise.signals.recording import Recording
@@ -37,12 +37,13 @@ def demo(
     report: Annotated[Path, Option(metavar="FILE.html", help="The report to write.")] = Path(
         "faultwise-demo.html"
     ),
+    force: options.Force = False,
 ) -> None:
     """Train, diagnose and report, on a simulated rig."""
     from faultwise.diagnosis.diagnoser import Diagnoser
     from faultwise.report.page import write_report
 
-    options.check_output(report, [])
+    outputs.Guard([], force).check(report, outputs.REPORT)
     training, plant = _training_set(), _plant()
     labelled = sum(recording.label is not None for recording in training)
     terminal.say(

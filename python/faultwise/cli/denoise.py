@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from faultwise.cli import options, terminal
+from faultwise.cli import options, outputs, terminal
 from faultwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def denoise(
         Option(metavar="DB", min=-60, max=120, help="Add noise at this SNR, and score the result."),
     ] = None,
     config: options.Config = None,
+    force: options.Force = False,
     fs: options.Rate = None,
     channel: options.Channel = None,
     unit: options.Unit = None,
@@ -59,13 +60,12 @@ def denoise(
         raise InputError("--model is fitted already: leave out --denoiser, --train and --config")
     inputs = gather(files, fs, channel=channel, unit=unit)
     training = gather([train], fs, channel=channel, unit=unit) if train else []
-    outputs = _outputs(inputs, output)
-    written = [path for path in (*outputs, plot, save) if path]
-    if len({str(path.resolve()).casefold() for path in written}) < len(written):
-        raise InputError("two results would go to one file; denoise like-named recordings apart")
-    read = [model, config, *files_read([*inputs, *training])]
-    for path in written:
-        options.check_output(path, read)
+    targets = _targets(inputs, output)
+    guard = outputs.Guard([model, config, *files_read([*inputs, *training])], force)
+    for target in targets:
+        guard.check(target, outputs.RECORDING)
+    guard.check(plot, outputs.PLOT)
+    guard.check(save, outputs.DENOISER)
 
     if model:
         fitted = _stored(model)
@@ -80,7 +80,7 @@ def denoise(
     if save:
         model_file.save(fitted, save)
         terminal.say(f"Wrote {save}")
-    jobs = [(each, outputs[at], None if at else plot) for at, each in enumerate(inputs)]
+    jobs = [(each, targets[at], None if at else plot) for at, each in enumerate(inputs)]
     failures = 0
     for result in attempt_each(partial(_clean, fitted, add_noise), jobs):
         if isinstance(result, Failure):
@@ -94,12 +94,13 @@ def denoise(
         raise Exit(terminal.INCOMPLETE)
 
 
-def _outputs(inputs: list[Input], output: Path | None) -> list[Path | None]:
+def _targets(inputs: list[Input], output: Path | None) -> list[Path | None]:
+    from faultwise.io.atomic import is_stream
     from faultwise.io.writing import check_format
 
     if output is None:
         return [None] * len(inputs)
-    if output.is_dir() or not output.suffix:
+    if output.is_dir() or not (output.suffix or is_stream(output)):
         output.mkdir(exist_ok=True)
         # Some loggers name files by the time, in which case the last dot starts no extension.
         paths = [each.row.path for each in inputs]

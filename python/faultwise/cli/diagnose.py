@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from faultwise.cli import options
+from faultwise.cli import options, outputs
 from faultwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def diagnose(
         list[str] | None,
         Option(metavar="LABEL", help="A class that the report ranks last, if its name hides that."),
     ] = None,
+    force: options.Force = False,
     fs: options.Rate = None,
     rpm: options.Speed = None,
     bearing: options.BearingName = None,
@@ -54,7 +55,7 @@ def diagnose(
         return
 
     inputs = gather(files, fs, rpm, bearing, channel, unit)
-    options.check_output(report, [model, *files_read(inputs)])
+    outputs.Guard([model, *files_read(inputs)], force).check(report, outputs.REPORT)
     sound = healthy_labels(trained.classes_, healthy)
     write = reporter(report, healthy=sound, method=f"Diagnosed by the model {model.name}")
     with options.workers(jobs, scheduler) as n_jobs:

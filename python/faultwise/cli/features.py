@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from faultwise.cli import options
-from faultwise.cli.terminal import INCOMPLETE, counted, note
+from faultwise.cli import options, outputs
+from faultwise.cli.terminal import INCOMPLETE, counted, note, plain
 from faultwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def features(
         int | None, Option(metavar="N", min=1, help="Samples between windows; a window if none.")
     ] = None,
     label: options.Label = "label",
+    force: options.Force = False,
     fs: options.Rate = None,
     rpm: options.Speed = None,
     bearing: options.BearingName = None,
@@ -54,7 +55,7 @@ def features(
     from faultwise.progress import track
 
     inputs = gather(files, fs, rpm, bearing, channel, unit, label)
-    options.check_output(output, files_read(inputs))
+    outputs.Guard(files_read(inputs), force).check(output, outputs.FEATURES)
     failed: set[Input] = set()
 
     def successes(work: Any, doing: str, n_jobs: Any) -> "Iterator[tuple[Input, Any]]":
@@ -89,6 +90,9 @@ def features(
         )
         columns = [*ORIGIN_COLUMNS, *first[1][1].names]
         if output is None:
+            if sys.stdout.isatty():
+                rows = ([plain(c) if isinstance(c, str) else c for c in row] for row in rows)
+                columns = list(map(plain, columns))
             write_csv(sys.stdout, columns, rows)
         else:
             write_table(output, columns, rows)

@@ -98,7 +98,7 @@ def is_table(path: Path) -> bool:
 
 
 def files_read(inputs: Iterable[Input]) -> Iterator[Path | None]:
-    """Yield every file behind these inputs, for `check_output`."""
+    """Yield every file behind these inputs, for the guard of outputs."""
     for each in inputs:
         yield from (each.row.path, each.manifest)
 

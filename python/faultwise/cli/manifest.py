@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from faultwise.cli import options
+from faultwise.cli import options, outputs
 from faultwise.cli.terminal import counted, note, say
 from faultwise.errors import InputError
 
@@ -22,7 +22,7 @@ def manifest(
         Path | None,
         Option("--output", "-o", metavar="FILE", help="CSV or .xlsx; FOLDER/manifest.csv if none."),
     ] = None,
-    force: Annotated[bool, Option("--force", help="Replace a manifest that exists.")] = False,
+    force: options.Force = False,
     fs: options.Rate = None,
     rpm: options.Speed = None,
     bearing: options.BearingName = None,
@@ -37,11 +37,9 @@ def manifest(
     output = output or folder / "manifest.csv"
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    options.check_output(output, [])
-    if output.exists() and not force:
-        raise InputError(f"{output} exists, and may hold your edits; add --force to replace it")
+    outputs.Guard([], force).check(output, outputs.EDITABLE)
     draft = draft_manifest(folder, given)
-    options.check_output(output, [*draft.entries, *draft.left_out])
+    outputs.Guard([*draft.entries, *draft.left_out], force).check(output, outputs.EDITABLE)
     draft.write(output)
 
     for verdict, reasons in (("left out", draft.left_out), ("to complete", draft.incomplete)):

@@ -1,6 +1,6 @@
 """The options that several commands share, and the checks that go with them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -50,6 +50,9 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Report = Annotated[
     Path | None, Option("--report", metavar="FILE.html", help="Also write a report to hand on.")
 ]
+Force = Annotated[
+    bool, Option("--force", help="Replace an output file that this command did not write.")
+]
 
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", metavar="N", help="Processes to use; -1 is one a core.")
@@ -76,15 +79,3 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
         logging.getLogger(name).disabled = True
     with connect(scheduler) as client:
         yield client
-
-
-def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Refuse, before any work, an output that is an input under any name, or has no folder."""
-    if output is None:
-        return
-    if output.is_dir():
-        raise InputError(f"cannot write {output}: it is a folder")
-    if not output.resolve().parent.is_dir():
-        raise InputError(f"cannot write {output}: the folder {output.parent} does not exist")
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is an input of this command, and will not be overwritten")

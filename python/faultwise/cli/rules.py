@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from faultwise.cli import options, terminal
+from faultwise.cli import options, outputs, terminal
 from faultwise.errors import InputError
 
 
@@ -22,12 +22,14 @@ def rules(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw a heat map, as .png, .svg or .pdf.")
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Print, export or draw a model's rules."""
     from faultwise.diagnosis.screening import EXPERT_RULES
 
-    for path in (output, plot):
-        options.check_output(path, [model])
+    guard = outputs.Guard([model], force)
+    guard.check(output, outputs.EDITABLE)
+    guard.check(plot, outputs.PLOT)
     found = _read(model) if model else EXPERT_RULES
     if not (output or plot):
         terminal.say(*(f"{number}. {text}" for number, text in enumerate(_texts(found), 1)))

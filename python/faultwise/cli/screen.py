@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from faultwise.cli import options
+from faultwise.cli import options, outputs
 from faultwise.errors import InputError
 
 
@@ -19,6 +19,7 @@ def screen(
     ] = None,
     json: options.Json = False,
     report: options.Report = None,
+    force: options.Force = False,
     fs: options.Rate = None,
     channel: options.Channel = None,
     unit: options.Unit = None,
@@ -36,7 +37,7 @@ def screen(
     from faultwise.diagnosis import screening
 
     inputs = gather(files, fs, rpm, bearing, channel, unit)
-    options.check_output(report, [rules, *files_read(inputs)])
+    outputs.Guard([rules, *files_read(inputs)], force).check(report, outputs.REPORT)
     if not any(each.row.bearing for each in inputs):
         raise InputError("screening needs the bearing: give --bearing, such as --bearing 6205")
     judge = partial(screening.screen, rules=read_belief_rules(rules) if rules else None)

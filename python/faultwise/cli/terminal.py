@@ -1,15 +1,63 @@
 """Writing to the terminal: results on stdout, all else on stderr, and users' text as mere text."""
 
+import errno
+import io
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import typer
 
-INCOMPLETE, REFUSED = 1, 2
-"""Exit statuses: some recordings of a batch failed; nothing could be done."""
+INCOMPLETE, REFUSED, UNREAD = 1, 2, 141
+"""Exit statuses: some of a batch failed; nothing could be done; the output's reader left."""
 
 Cell = str | int | float | None
+
+
+class _Redirected(io.FileIO):
+    """A redirected standard stream, whose reader may leave early, as `head` does."""
+
+    files_due = False
+    _abandoned = False
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return len(data) if self._abandoned else super().write(data)
+        except OSError as error:
+            self._abandoned = True
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's
+                raise OSError(f"cannot write the standard output: {error.strerror}") from error
+            if not self.files_due:
+                raise SystemExit(UNREAD) from None
+            return len(data)
+
+
+@contextmanager
+def standard_streams() -> Iterator[None]:
+    """Make redirected output UTF-8 whatever the console's code page, and safe to pipe to `head`."""
+    before = sys.stdout, sys.stderr
+    _Redirected.files_due = False
+    for name, own in (("stdout", sys.__stdout__), ("stderr", sys.__stderr__)):
+        if own is None or getattr(sys, name) is not own:
+            continue
+        if own.isatty():
+            own.reconfigure(errors="backslashreplace")
+        else:
+            raw = io.BufferedWriter(_Redirected(own.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(raw, "utf-8", "backslashreplace"))
+    try:
+        yield
+    finally:
+        used, (sys.stdout, sys.stderr) = (sys.stdout, sys.stderr), before
+        for stream in filter(None, used):
+            stream.flush()
+
+
+def outlive_reader() -> None:
+    """Carry on when the reader of the output leaves, because there is still a file to write."""
+    _Redirected.files_due = True
 
 
 def plain(text: object) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from faultwise.cli import options
+from faultwise.cli import options, outputs
 from faultwise.cli.terminal import counted, say
 
 
@@ -16,6 +16,7 @@ def train(
     denoiser: options.Denoiser = None,
     config: options.Config = None,
     label: options.Label = "label",
+    force: options.Force = False,
     fs: options.Rate = None,
     rpm: options.Speed = None,
     bearing: options.BearingName = None,
@@ -31,8 +32,11 @@ def train(
     from faultwise.io.model_file import save
 
     settings = read_settings(config, model=model, denoiser=denoiser)
-    options.check_output(output, [manifest, config])
-    if is_table(manifest):
+    inputs = (
+        [] if is_table(manifest) else gather([manifest], fs, rpm, bearing, channel, unit, label)
+    )
+    outputs.Guard([manifest, config, *files_read(inputs)], force).check(output, outputs.MODEL)
+    if not inputs:
         from faultwise.diagnosis.feature_rows import fit_rows
         from faultwise.io.feature_table import read_feature_table
 
@@ -40,8 +44,6 @@ def train(
         trained = fit_rows(table_model(settings), table.values, table.names, table.labels)
         noun, labels = "row", table.labels
     else:
-        inputs = gather([manifest], fs, rpm, bearing, channel, unit, label)
-        options.check_output(output, files_read(inputs))
         with options.workers(jobs, scheduler) as n_jobs:
             trained = Diagnoser(**settings, n_jobs=n_jobs).fit(inputs)
         trained.n_jobs = None

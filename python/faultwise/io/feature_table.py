@@ -99,6 +99,12 @@ def read_feature_table(path: str | os.PathLike[str], label: str = "label") -> La
     return LabelledTable(values, names, one_spelling(labels), one_spelling(text("group")), others)
 
 
+def is_export(path: Path) -> bool:
+    """Tell whether a file is a table that `faultwise features` wrote."""
+    table = read_table(path, lambda row, _: tuple(row[:6]) == ORIGIN_COLUMNS, preview=True)
+    return table is not None
+
+
 def _is_header(row: list[str], below: list[str]) -> bool:
     # Features may be numbered, as pandas numbers them, but at least one column has a name.
     numbers = [int(cell) for cell in row if cell.isdecimal()]

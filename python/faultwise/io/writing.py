@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from faultwise.errors import InputError
-from faultwise.io.atomic import replacing
+from faultwise.io.atomic import is_stream, replacing
 from faultwise.io.tables import write_csv
 from faultwise.signals.recording import Recording
 
@@ -17,14 +17,14 @@ _SAMPLES_PER_GAP = 10
 
 def check_format(path: Path) -> None:
     """Refuse a name that says no format which can be written."""
-    if path.suffix.lower() not in _WRITERS:
+    if path.suffix.lower() not in _WRITERS and not is_stream(path):
         raise InputError(f"cannot write {path}: end the name in {', '.join(_WRITERS)}")
 
 
 def write_recording(recording: Recording, path: Path) -> None:
     """Write CSV, which keeps the rate, speed, names, unit and gaps; WAV, the rate; or bare NPY."""
     check_format(path)
-    writer = _WRITERS[path.suffix.lower()]
+    writer = _WRITERS.get(path.suffix.lower(), _write_csv)
     if recording.gaps and writer is not _write_csv:
         raise InputError(f"{path} would hide the recording's gaps; write it as .csv")
     with replacing(path) as file:

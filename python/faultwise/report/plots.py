@@ -21,6 +21,9 @@ from faultwise.errors import InputError
 from faultwise.io.atomic import replacing
 from faultwise.report.traces import FAULT_COLOURS, INK, MUTED, TRACE, Spectrum, Waveform
 
+CREATOR = "Drawn by faultwise"
+"""Stands in a plot's metadata, so that a command knows that it may replace the file."""
+
 if TYPE_CHECKING:
     from faultwise.diagnosis.evaluation import Evaluation
     from faultwise.signals.recording import Source
@@ -151,7 +154,8 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
         if kind not in figure.canvas.get_supported_filetypes():
             raise InputError(f"cannot write {path}: end the name in .png, .svg or .pdf")
         with replacing(path) as file:
-            figure.savefig(file, format=kind)
+            stamp = {"Creator": CREATOR} if kind in ("png", "svg", "pdf") else None
+            figure.savefig(file, format=kind, metadata=stamp)
     finally:
         pyplot.close(figure)
 
