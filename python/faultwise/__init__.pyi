@@ -27,8 +27,11 @@ from .io.model_file import save as save
 from .io.reading import read as read
 from .io.rule_table import read_rules as read_rules
 from .io.rule_table import write_rules as write_rules
+from .plugins.opinion import Finding as Finding
 from .signals.bearing import Bearing as Bearing
 from .signals.features import window_features as window_features
+from .signals.measurements import Measurement as Measurement
+from .signals.measurements import Measurements as Measurements
 from .signals.quality import find_problems as find_problems
 from .signals.recording import Recording as Recording
 from .signals.simulation import simulate as simulate

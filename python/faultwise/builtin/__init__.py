@@ -60,3 +60,10 @@ def register_readers(register: Register) -> None:
     from faultwise.builtin import readers
 
     _register_all(register, readers.STOCK)
+
+
+@hookimpl
+def register_evidence(register: Register) -> None:
+    from faultwise.evidence import bearing
+
+    _register_all(register, [bearing.BearingPatterns])

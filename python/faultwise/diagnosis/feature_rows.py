@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,12 @@ import numpy as np
 from faultwise.arrays import Floats
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rule_set import RuleSet
-from faultwise.brb.rules import FiredRule, RuleExplanation
+from faultwise.brb.rules import RuleExplanation
 from faultwise.diagnosis import result
 from faultwise.diagnosis.result import Diagnosis
 from faultwise.diagnosis.window_model import MODELS, with_names
 from faultwise.errors import InputError
+from faultwise.plugins import Opinion
 
 _BLOCK_ROWS = 1024
 
@@ -54,9 +54,9 @@ def _diagnosis(probabilities: dict[Hashable, float], why: Any, stray: str | None
     best = max(probabilities, key=probabilities.__getitem__)
     if isinstance(why, RuleExplanation):
         beliefs, ignorance = why.beliefs, why.ignorance
-        grounds = _Grounds(why.rules[: result.LEADING_RULES], ())
+        grounds = Opinion(rules=why.rules)
     else:
-        beliefs, ignorance, grounds = probabilities, 0.0, _Grounds((), str(why).splitlines())
+        beliefs, ignorance, grounds = probabilities, 0.0, Opinion(readings=str(why).splitlines())
     reason = None
     if stray is not None:
         reason = f"{stray} lies far outside the values seen in training"
@@ -64,7 +64,9 @@ def _diagnosis(probabilities: dict[Hashable, float], why: Any, stray: str | None
         reason = "the rules say too little about values like these"
     elif beliefs[best] < result.VERDICT_BELIEF:
         reason = result.split_evidence(beliefs)
-    return Diagnosis(None if reason else best, best, beliefs, ignorance, reason, grounds=grounds)
+    return Diagnosis(
+        None if reason else best, best, beliefs, ignorance, reason, opinions={"model": grounds}
+    )
 
 
 def _far_outside(classifier: Any, rows: Floats) -> list[str | None]:
@@ -86,15 +88,3 @@ def _known_ranges(classifier: Any) -> Iterator[tuple[int, str, float, float]]:
         for base, columns in zip(rules.bases, rules.columns, strict=True):
             for references, column in zip(base.references, columns, strict=True):
                 yield column, rules.attributes[column], references[0], references[-1]
-
-
-@dataclass(frozen=True)
-class _Grounds:
-    fired: Sequence[FiredRule]
-    sentences: Sequence[str]
-
-    def rules(self) -> Sequence[FiredRule]:
-        return self.fired
-
-    def readings(self) -> Sequence[str]:
-        return self.sentences

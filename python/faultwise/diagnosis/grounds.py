@@ -13,7 +13,7 @@ from faultwise.diagnosis.conditions import single_tolerance
 from faultwise.diagnosis.intake import SignalFormat
 from faultwise.diagnosis.observations import BANDS
 from faultwise.diagnosis.result import LEAST_ACTIVATION
-from faultwise.diagnosis.screening import channel_phrases, describe_patterns
+from faultwise.evidence.bearing import channel_phrases, describe_patterns
 from faultwise.signals.envelope import (
     ASSUMED_RPM,
     FLOOR,

@@ -11,8 +11,9 @@ from faultwise.diagnosis.grounds import Condition, LearnedGrounds
 from faultwise.diagnosis.intake import SignalFormat
 from faultwise.diagnosis.observations import Observations, observe
 from faultwise.diagnosis.result import Diagnosis
-from faultwise.diagnosis.screening import PATTERNS, typical_patterns
 from faultwise.diagnosis.window_model import WindowModel
+from faultwise.evidence.bearing import PATTERNS, typical_patterns
+from faultwise.plugins import Deferred, Opinion
 from faultwise.signals.envelope import Evidence
 from faultwise.signals.quality import Problem
 from faultwise.signals.recording import Recording
@@ -98,7 +99,11 @@ class Judge:
             best = self.classes[believed.index(top) if top > 0 else self.class_of[own]]
             named = dict(zip(self.classes, believed, strict=True))
             ignorance = max(1.0 - sum(believed), 0.0)
-            found = Diagnosis(best, best, named, ignorance, None, problems, recording.path, grounds)
+            found = Diagnosis(best, best, named, ignorance, None, problems, recording.path)
+            said = Opinion(
+                named, rules=Deferred(grounds.rules), readings=Deferred(grounds.readings)
+            )
+            found.opinions = {"conditions": said}
             if top < result.VERDICT_BELIEF:
                 found.verdict, found.reason = (
                     None,

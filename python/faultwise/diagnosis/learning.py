@@ -16,7 +16,7 @@ from faultwise.diagnosis.observations import (
     gather,
     squared_distances,
 )
-from faultwise.diagnosis.screening import PATTERNS
+from faultwise.evidence.bearing import PATTERNS
 
 _MOST_CONDITIONS = 512
 _FEWEST_CONDITIONS_PER_CLASS = 4

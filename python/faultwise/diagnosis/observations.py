@@ -13,7 +13,7 @@ import numpy as np
 
 from faultwise import _core
 from faultwise.arrays import Floats, Indices, Mask, group_means
-from faultwise.diagnosis.screening import EXPERT_RULES
+from faultwise.evidence.bearing import EXPERT_RULES
 from faultwise.signals.envelope import (
     ASSUMED_RPM,
     FLOOR,

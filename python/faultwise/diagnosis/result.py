@@ -2,29 +2,22 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from datetime import datetime
 
-from faultwise.brb.rules import FiredRule
+from faultwise.brb.rules import FiredRule, beliefs_text
+from faultwise.diagnosis import advice
+from faultwise.plugins.opinion import Finding, Level, Opinion
+from faultwise.signals.measurements import Measurements
 from faultwise.signals.quality import Problem
 
 VERDICT_BELIEF = 0.7
-"""The least belief on which a verdict is given."""
+"""The default for the least belief on which a verdict is given, or a finding is acted on."""
 
 LEADING_RULES = 3
-"""The most rules of one rule base that an explanation lists."""
+"""The most rules of one source that an explanation lists."""
 
 LEAST_ACTIVATION = 0.01
 """An explanation leaves out rules that fired more weakly."""
-
-
-class Grounds(Protocol):
-    """The few numbers that a diagnosis rests on, put into words only when asked."""
-
-    def rules(self) -> Sequence[FiredRule]:
-        """Return the leading rules, the strongest first."""
-
-    def readings(self) -> Sequence[str]:
-        """Return what was measured, a sentence each."""
 
 
 @dataclass(frozen=True)
@@ -41,18 +34,30 @@ class Explanation:
         What was measured, in words and physical units.
     problems
         What is wrong with the signal.
+    findings
+        The physical faults that were seen.
+    sources
+        What each source of evidence believed, and how far it was trusted.
+    unchecked
+        What could not be checked, and why.
     """
 
     summary: str
     rules: tuple[FiredRule, ...]
     readings: tuple[str, ...]
     problems: tuple[Problem, ...]
+    findings: tuple[Finding, ...] = ()
+    sources: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        sections = {
+        sections: dict[str, Sequence[object]] = {
+            "Findings": [f"{finding.level}: {finding}" for finding in self.findings],
+            "Evidence": self.sources,
             "Rules": [f"{fired.activation:4.0%}  {fired.rule}" for fired in self.rules],
             "Readings": self.readings,
-            "Signal problems": [str(problem) for problem in self.problems],
+            "Not checked": self.unchecked,
+            "Signal problems": self.problems,
         }
         lines = [self.summary]
         for title, entries in sections.items():
@@ -68,7 +73,7 @@ class Diagnosis:
     Attributes
     ----------
     verdict
-        A label, or None for "unknown".
+        One of the user's classes or, from `screen`, the first finding's fault. None is "unknown".
     best
         The most believed label, given even when there is no verdict.
     beliefs
@@ -81,6 +86,19 @@ class Diagnosis:
         What is wrong with the signal, such as clipping or a dead sensor.
     path
         The recording's file, if it has one.
+    level
+        "normal", "watch", "alert", "danger", "stopped" or "unusable". "normal" means that nothing
+        abnormal was found, and is never proof of health.
+    findings
+        The physical faults that are believed enough to act on, the worst first.
+    healthy
+        Whether the verdict is a class that the model holds to be healthy.
+    measurements
+        What was measured; None for a row of a table.
+    opinions
+        What each source of evidence said, by its name.
+    reliabilities
+        How far each source that had a say in the beliefs was trusted, from 0 to 1.
     """
 
     verdict: Hashable | None
@@ -90,18 +108,76 @@ class Diagnosis:
     reason: str | None = None
     problems: tuple[Problem, ...] = ()
     path: str | None = None
-    grounds: Grounds | None = field(default=None, repr=False, compare=False)
+    level: Level = "normal"
+    findings: tuple[Finding, ...] = ()
+    healthy: bool = False
+    measurements: Measurements | None = field(default=None, repr=False, compare=False)
+    opinions: Mapping[str, Opinion] = field(default_factory=dict, repr=False, compare=False)
+    reliabilities: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def action(self) -> str:
+        """What to do, in one sentence."""
+        return advice.action(self)
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        """What could not be checked, and why."""
+        return tuple(dict.fromkeys(what for o in self.opinions.values() for what in o.unchecked))
+
+    @property
+    def rpm(self) -> float | None:
+        """The shaft speed that was found, or else the stated one."""
+        return None if self.measurements is None else self.measurements.rpm
+
+    @property
+    def time(self) -> datetime | None:
+        """When the recording was taken."""
+        return None if self.measurements is None else self.measurements.info.time
+
+    @property
+    def machine(self) -> str | None:
+        """The machine that it was taken on."""
+        return None if self.measurements is None else self.measurements.info.machine
+
+    @property
+    def point(self) -> str | None:
+        """Where on the machine it was taken."""
+        return None if self.measurements is None else self.measurements.info.point
 
     def explain(self) -> Explanation:
-        """Return the rules that fired and what was measured."""
-        summary = f"Unknown: {self.reason}"
-        if self.verdict is not None:
-            belief = self.beliefs[self.verdict]
-            summary = f"{self.verdict}, with belief {belief:.2f} and ignorance {self.ignorance:.2f}"
-        if self.grounds is None:
-            return Explanation(summary, (), (), self.problems)
-        rules, readings = tuple(self.grounds.rules()), tuple(self.grounds.readings())
-        return Explanation(summary, rules, readings, self.problems)
+        """Return what was found, the rules that fired and what was measured."""
+        # Those that speak most for the verdict come first.
+        opinions = sorted(self.opinions.values(), key=lambda o: -o.beliefs.get(self.best, 0.0))
+        rules = (fired for opinion in opinions for fired in opinion.rules[:LEADING_RULES])
+        return Explanation(
+            self._summary(),
+            tuple(fired for fired in rules if fired.activation >= LEAST_ACTIVATION),
+            tuple(reading for opinion in opinions for reading in opinion.readings),
+            self.problems,
+            self.findings,
+            tuple(self._said_by(name) for name in self.reliabilities),
+            self.unchecked,
+        )
+
+    def _summary(self) -> str:
+        if self.verdict is None:
+            return f"Unknown: {self.reason}"
+        belief = self.beliefs[self.verdict]
+        return f"{self.verdict}, with belief {belief:.2f} and ignorance {self.ignorance:.2f}"
+
+    def _said_by(self, name: str) -> str:
+        beliefs = self.opinions[name].beliefs
+        said = beliefs_text(beliefs, 1 - sum(beliefs.values()))
+        return f"{name}, trusted at {self.reliabilities[name]:.0%}: {said}"
+
+
+def split_evidence(beliefs: Mapping[Hashable, float]) -> str:
+    """Say between which labels the evidence is split."""
+    ranked = sorted(beliefs, key=beliefs.__getitem__, reverse=True)
+    rivals = ranked[:2] + [label for label in ranked[2:4] if beliefs[label] > 0.15]
+    *first, last = (f"{label} ({beliefs[label]:.2f})" for label in rivals)
+    return f"the evidence is split between {', '.join(first)} and {last}"
 
 
 def unusable(
@@ -111,12 +187,4 @@ def unusable(
     fatal = [str(problem) for problem in problems if problem.fatal]
     reason = fatal[0] if fatal else "no stretch of the signal is unbroken and alive for a window"
     beliefs = dict.fromkeys(labels, 0.0)
-    return Diagnosis(None, labels[0], beliefs, 1.0, reason, tuple(problems), path)
-
-
-def split_evidence(beliefs: Mapping[Hashable, float]) -> str:
-    """Say between which labels the evidence is split."""
-    ranked = sorted(beliefs, key=beliefs.__getitem__, reverse=True)
-    rivals = ranked[:2] + [label for label in ranked[2:4] if beliefs[label] > 0.15]
-    *first, last = (f"{label} ({beliefs[label]:.2f})" for label in rivals)
-    return f"the evidence is split between {', '.join(first)} and {last}"
+    return Diagnosis(None, labels[0], beliefs, 1.0, reason, tuple(problems), path, "unusable")

@@ -2,9 +2,11 @@
 
 from faultwise.plugins.base import Plugin
 from faultwise.plugins.hookspecs import Register, hookimpl
+from faultwise.plugins.opinion import Deferred, Finding, Opinion
 from faultwise.plugins.protocols import (
     Aggregator,
     Denoiser,
+    Evidence,
     Features,
     Filter,
     Fuser,
@@ -18,10 +20,14 @@ from faultwise.plugins.results import checked
 
 __all__ = [
     "Aggregator",
+    "Deferred",
     "Denoiser",
+    "Evidence",
     "Features",
     "Filter",
+    "Finding",
     "Fuser",
+    "Opinion",
     "Optimizer",
     "Plugin",
     "Problem",

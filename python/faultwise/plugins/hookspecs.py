@@ -47,3 +47,13 @@ def register_features(register: Register) -> None:
 @hookspec
 def register_readers(register: Register) -> None:
     """Call `register` with each class of file readers."""
+
+
+@hookspec
+def register_evidence(register: Register) -> None:
+    """Call `register` with each class of sources of evidence."""
+
+
+def hook_name(kind: str) -> str:
+    """Return the name of the hook that registers plugins of this kind."""
+    return f"register_{kind}" if kind in ("features", "evidence") else f"register_{kind}s"

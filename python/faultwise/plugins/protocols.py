@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
     from pathlib import Path
 
     import numpy as np
 
     from faultwise.arrays import Floats, Indices, Mask
     from faultwise.io.contents import Contents
+    from faultwise.plugins.opinion import Opinion
+    from faultwise.signals.analysis import Analysis
     from faultwise.signals.features import FeatureTable
+    from faultwise.signals.measurements import Measurement, Measurements
     from faultwise.signals.windows import Windows
 
 
@@ -118,6 +122,17 @@ class Reader(Protocol):
         """Return the file's signals, and what it says about them."""
 
 
+@runtime_checkable
+class Evidence(Protocol):
+    """Measures recordings, and says what the measurements show."""
+
+    def measure(self, analyses: Sequence[Analysis]) -> Sequence[Mapping[str, Measurement]]:
+        """Return this source's measurements of each recording, by name."""
+
+    def judge(self, measurements: Sequence[Measurements]) -> Sequence[Opinion]:
+        """Return an opinion of each recording, from what all the sources measured in it."""
+
+
 PROTOCOLS: dict[str, type] = {
     "filter": Filter,
     "aggregator": Aggregator,
@@ -126,4 +141,5 @@ PROTOCOLS: dict[str, type] = {
     "denoiser": Denoiser,
     "features": Features,
     "reader": Reader,
+    "evidence": Evidence,
 }

@@ -76,7 +76,7 @@ class _Registry:
                 f"there is no plugin kind {kind!r}; choose from {', '.join(PROTOCOLS)}"
             )
         if kind not in self.by_kind:
-            hook = getattr(self.manager.hook, f"register_{kind.removesuffix('s')}s")
+            hook = getattr(self.manager.hook, hookspecs.hook_name(kind))
             self.by_kind[kind] = [
                 entry for impl in hook.get_hookimpls() for entry in self.collect(kind, impl)
             ]

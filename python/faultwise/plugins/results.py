@@ -1,6 +1,7 @@
 """Checks on what plugins return, so that a fault is blamed where it lies."""
 
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -37,3 +38,12 @@ def of_type(plugin: object, result: object, wanted: type[Result]) -> Result:
         fault = f"{type(result).__name__} instead of {wanted.__name__}"
         raise PluginError(f"the plugin {name_of(plugin)!r} returned {fault}")
     return result
+
+
+def one_each(plugin: object, results: Any, count: int, wanted: Any) -> list[Any]:
+    """Return a plugin's results for a batch, refusing too few, too many or another class."""
+    listed = list(of_type(plugin, results, cast(Any, Iterable)))
+    if len(listed) != count:
+        fault = f"{len(listed)} results for {count} recordings"
+        raise PluginError(f"the plugin {name_of(plugin)!r} returned {fault}")
+    return [of_type(plugin, result, wanted) for result in listed]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Self
 
@@ -68,7 +68,7 @@ class Entry:
                 velocity = float(np.max(velocity_rms(recording)))
         return cls(
             recording.path or unnamed,
-            replace(diagnosis, grounds=None),
+            diagnosis,
             diagnosis.explain(),
             _facts(recording),
             Waveform.of(recording, spectrum.channel if spectrum else 0, WAVEFORM_SLICES),

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from faultwise.arrays import Floats, Indices
-from faultwise.diagnosis.screening import EXPERT_RULES, typical_patterns
+from faultwise.evidence.bearing import EXPERT_RULES, typical_patterns
 from faultwise.signals import envelope
 from faultwise.signals.envelope import FAULTS, envelope_spectrum, fault_orders
 from faultwise.signals.recording import Recording

@@ -1,7 +1,11 @@
 """Brings recordings to a common rate and unit, so that neither is a clue to the class."""
 
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from faultwise.arrays import Floats
 from faultwise.errors import InputError
 from faultwise.signals import units
 from faultwise.signals.checks import positive
@@ -32,9 +36,14 @@ def convert(recording: Recording, fs: float | None = None, unit: str | None = No
                 f"up to {recording.fs / 2:g} Hz, and {fs / 2:g} Hz (a rate of {fs:g} Hz) is needed"
             )
         columns, gaps = resample(recording.columns, fs / recording.fs, recording.gaps)
-        recording = replace(recording, signal=columns, fs=fs, gaps=gaps)
+        move = partial(_interpolated, len(columns), recording.fs / fs)
+        recording = recording.retimed(columns, move, fs=fs, gaps=gaps)
     if unit is not None and recording.unit not in (None, unit):
         scale = units.factor(str(recording.unit), unit)
         signal = recording.signal if scale == 1 else recording.signal * scale
         recording = replace(recording, signal=signal, unit=unit)
     return recording
+
+
+def _interpolated(count: int, step: float, values: Floats) -> Floats:
+    return np.interp(np.arange(count) * step, np.arange(len(values)), values)

@@ -1,25 +1,59 @@
 """One stretch of vibration, and what is known about it."""
 
-from collections.abc import Hashable, Mapping, Sequence, Sized
+from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from faultwise import _core
-from faultwise.arrays import Floats
+from faultwise.arrays import Floats, as_floats
 from faultwise.errors import InputError
 from faultwise.signals.bearing import Bearing
 from faultwise.signals.checks import as_columns, count, positive
+
+
+@dataclass(slots=True)
+class RecordingInfo:
+    """What is known about a recording, without its samples. See `Recording` for each fact."""
+
+    fs: float
+    duration: float
+    channel_count: int = 1
+    channels: tuple[str, ...] | None = None
+    unit: str | None = None
+    rpm: float | None = None
+    bearing: Bearing | None = None
+    bearing_name: str | None = None
+    gears: tuple[tuple[int, int], ...] = ()
+    machine_class: str | None = None
+    directions: tuple[str | None, ...] | None = None
+    time: datetime | None = None
+    machine: str | None = None
+    point: str | None = None
+    label: Hashable | None = None
+    group: Hashable | None = None
+    path: str | None = None
+    metadata: Mapping[str, object] | None = None
+
+    def channel(self, position: int) -> str | int | None:
+        """Return a channel's name, or else its position; None if it is the only one."""
+        if self.channel_count == 1:
+            return None
+        return self.channels[position] if self.channels else position
+
+    def on_channel(self, position: int) -> str:
+        """Return the words with which a sentence names a channel; none if it is the only one."""
+        return "" if self.channel_count == 1 else f" on channel {self.channel(position)}"
 
 
 @dataclass(init=False, eq=False)
 class Recording:
     """A vibration signal of one or more channels.
 
-    A speed, bearing, label, group or unit that is NaN or blank, as an empty cell of a DataFrame is,
-    counts as None.
+    A fact that is NaN or blank, as an empty cell of a DataFrame is, counts as None.
 
     Parameters
     ----------
@@ -29,23 +63,37 @@ class Recording:
     fs
         Samples per second.
     rpm
-        Shaft speed, in revolutions per minute.
+        Shaft speed, in revolutions per minute: one value, or one for each sample. In that case
+        `speeds` holds them, and `rpm` is their mean.
     bearing
         A `Bearing`, or anything that `Bearing` takes, such as 6205.
     label
         The condition, or None if unlabelled.
     group
-        The physical bearing or machine.
+        What an evaluation holds out together, such as one physical bearing; by default `machine`.
     channels
         A name per channel, if they have names.
     unit
         The signal's unit, such as "g" or "m/s²".
+    time, machine, point
+        When it was taken, on which machine, and where on that machine.
+    tachometer, pulses_per_turn
+        A tachometer's signal, a value for each sample, and its pulses in one turn of the shaft.
+    gears
+        The teeth of each driving and driven wheel, from the shaft that `rpm` describes onwards.
+    machine_class
+        The class of machine whose limits of velocity apply.
+    directions
+        The direction in which each channel measures, where it is known.
     gaps
         The index of each sample that does not follow the one before it in time.
     path
         The file that it was read from.
     metadata
         Anything else, such as a manifest's other columns.
+    speeds, bearing_name
+        Set from `rpm`, and from a `bearing` whose geometry is not known. They are arguments so that
+        `dataclasses.replace` keeps them until `rpm` or `bearing` is replaced.
     """
 
     signal: Floats
@@ -56,39 +104,71 @@ class Recording:
     group: Hashable | None
     channels: tuple[str, ...] | None
     unit: str | None
+    time: datetime | None
+    machine: str | None
+    point: str | None
+    tachometer: Floats | None
+    pulses_per_turn: float
+    gears: tuple[tuple[int, int], ...]
+    machine_class: str | None
+    directions: tuple[str | None, ...] | None
     gaps: tuple[int, ...]
     path: str | None
     metadata: dict[str, object]
+    speeds: Floats | None
+    bearing_name: str | None
 
     def __init__(
         self,
         signal: ArrayLike,
         fs: float,
-        rpm: float | None = None,
+        rpm: ArrayLike | None = None,
         bearing: Bearing | str | int | None = None,
         label: Hashable | None = None,
         group: Hashable | None = None,
         *,
         channels: Sequence[str] | None = None,
         unit: str | None = None,
+        time: datetime | None = None,
+        machine: str | None = None,
+        point: str | None = None,
+        tachometer: ArrayLike | None = None,
+        pulses_per_turn: float = 1,
+        gears: Sequence[tuple[int, int]] = (),
+        machine_class: str | None = None,
+        directions: Sequence[str | None] | None = None,
         gaps: Sequence[int] = (),
         path: str | None = None,
         metadata: Mapping[str, object] | None = None,
+        speeds: Floats | None = None,
+        bearing_name: str | None = None,
     ) -> None:
         columns = as_columns(signal)
         _core.features.unbroken_runs(columns)  # refuses infinity
-        rpm, bearing = _given(rpm), _given(bearing)
+        bearing = _given(bearing)
         self.signal = columns[:, 0] if columns.shape[1] == 1 else columns
         self.fs = positive(fs, "the sampling rate")
-        self.rpm = None if rpm is None else positive(rpm, "the shaft speed")
+        self.rpm, self.speeds = _shaft_speed(rpm, speeds, len(columns))
         self.bearing = bearing if isinstance(bearing, Bearing | None) else Bearing(bearing)
+        self.bearing_name = bearing_name if self.bearing is None else None
+        self.time = _moment(time)
+        self.machine, self.point = _name(machine), _name(point)
         self.label = _given(label)
-        self.group = _given(group)
+        self.group = self.machine if _given(group) is None else _given(group)
         for what, value in (("label", label), ("group", group)):
             if not isinstance(value, Hashable):
                 raise InputError(f"a recording's {what} must be one value, not {value!r:.40}")
         self.channels = channel_names(signal, channels, columns.shape[1])
         self.unit = _given(unit)
+        self.tachometer = None
+        if tachometer is not None:
+            self.tachometer = _per_sample(tachometer, len(columns), "the tachometer")
+        self.pulses_per_turn = positive(pulses_per_turn, "the pulses in a turn")
+        self.gears = tuple(gears)
+        self.machine_class = _given(machine_class)
+        self.directions = None if directions is None else tuple(directions)
+        if self.directions and len(self.directions) != columns.shape[1]:
+            raise InputError(f"the signal's {columns.shape[1]} channels need a direction each")
         self.gaps = tuple(sorted({count(gap, "a gap's position") for gap in gaps}))
         if self.gaps and self.gaps[-1] >= len(columns):
             raise InputError(f"a gap at sample {self.gaps[-1]} lies past the end of the signal")
@@ -96,7 +176,8 @@ class Recording:
         self.metadata = dict(metadata or {})
 
     def __repr__(self) -> str:
-        known = [(name, getattr(self, name)) for name in ("rpm", "label", "group", "unit", "path")]
+        shown = "rpm", "label", "group", "unit", "point", "path"
+        known = [(name, getattr(self, name)) for name in shown]
         facts = "".join(f", {name}={value!r}" for name, value in known if value is not None)
         return f"Recording(shape {self.signal.shape}, fs={self.fs:g}{facts})"
 
@@ -110,17 +191,51 @@ class Recording:
         """The length in seconds."""
         return len(self.signal) / self.fs
 
+    @property
+    def info(self) -> RecordingInfo:
+        """What is known about it, without its samples."""
+        return RecordingInfo(
+            self.fs,
+            self.duration,
+            self.signal.size // len(self.signal),
+            self.channels,
+            self.unit,
+            self.rpm,
+            self.bearing,
+            self.bearing_name,
+            self.gears,
+            self.machine_class,
+            self.directions,
+            self.time,
+            self.machine,
+            self.point,
+            self.label,
+            self.group,
+            self.path,
+            self.metadata,
+        )
+
     def select(self, *channels: str | int) -> Self:
         """Return the recording with these channels alone, each a name in any case or a position."""
         positions = [self._position(channel) for channel in channels]
         names = self.channels and tuple(self.channels[position] for position in positions)
-        return replace(self, signal=self.columns[:, positions], channels=names)
+        directions = self.directions and tuple(self.directions[at] for at in positions)
+        signal = self.columns[:, positions]
+        return replace(self, signal=signal, channels=names, directions=directions)
 
     def cut(self, start: int, stop: int) -> Self:
         """Return the samples from `start` up to `stop`, sharing their memory."""
         start, stop, _ = slice(start, stop).indices(len(self.signal))
         gaps = tuple(gap - start for gap in self.gaps if start < gap < stop)
-        return replace(self, signal=self.signal[start:stop], gaps=gaps)
+        return self.retimed(self.signal[start:stop], lambda values: values[start:stop], gaps=gaps)
+
+    def retimed(self, signal: Floats, move: Callable[[Floats], Floats], **facts: Any) -> Self:
+        """Return the recording with other samples, `move` giving their speeds and tachometer."""
+        if self.speeds is not None:
+            facts["rpm"] = move(self.speeds)
+        if self.tachometer is not None:
+            facts["tachometer"] = move(self.tachometer)
+        return replace(self, signal=signal, **facts)
 
     def load(self) -> Self:
         """Return the recording itself, which makes it a `Source`."""
@@ -156,6 +271,41 @@ def channel_names(
     if len(names) != width or len(set(names)) != width:
         raise InputError(f"the signal's {width} channels need a different name each, not {names}")
     return names
+
+
+def _shaft_speed(
+    rpm: ArrayLike | None, kept: Floats | None, samples: int
+) -> tuple[float | None, Floats | None]:
+    """Return the mean speed, and the speed at each sample if that is known."""
+    if not (isinstance(rpm, Sized) and np.ndim(rpm)):
+        stated = _given(rpm)
+        mean = None if stated is None else positive(stated, "the shaft speed")
+        if kept is None or mean != kept.mean():
+            return mean, None
+        rpm = kept
+    speeds = _per_sample(rpm, samples, "the shaft speed")
+    if not (np.isfinite(speeds).all() and speeds.min() >= 0):
+        raise InputError("the shaft speed must be a number, 0 or more, at every sample")
+    return positive(speeds.mean(), "the mean shaft speed"), speeds
+
+
+def _per_sample(values: ArrayLike, samples: int, what: str) -> Floats:
+    array = as_floats(values, what)
+    if array.shape != (samples,):
+        raise InputError(f"{what} needs a value for each of {samples:,} samples, not {array.shape}")
+    return array
+
+
+def _moment(time: object) -> datetime | None:
+    moment = _given(time.astype("datetime64[us]") if isinstance(time, np.datetime64) else time)
+    if not isinstance(moment, datetime | None):
+        raise InputError(f"a recording's time must be a datetime, not {time!r:.40}")
+    return moment
+
+
+def _name(value: object) -> str | None:
+    name = _given(value)
+    return None if name is None else str(name)
 
 
 def _given(value: Any) -> Any:

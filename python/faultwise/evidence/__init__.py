@@ -1,0 +1,1 @@
+"""The stock sources of evidence, one to a module."""

@@ -1,0 +1,84 @@
+"""What was measured in one recording, by name and with units."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from faultwise.arrays import Floats
+from faultwise.signals.quality import Problem
+from faultwise.signals.recording import RecordingInfo
+
+
+class Measurement(NamedTuple):
+    """One quantity, in every channel of a recording.
+
+    Attributes
+    ----------
+    values : (channels,) or (channels, ...)
+        A value for each channel, NaN where it could not be measured. With further axes, each
+        channel has a curve, or a value for each window.
+    unit
+        Such as "mm/s" or "dB". None for a ratio, and for a signal whose own unit is not known.
+    axis, axis_unit
+        For a curve, where each of its points lies, and in what: "Hz" or "orders".
+    version
+        Raised whenever the definition changes, so that a trend never joins two definitions.
+    """
+
+    values: Floats
+    unit: str | None = None
+    axis: Floats | None = None
+    axis_unit: str | None = None
+    version: int = 1
+
+
+@dataclass(slots=True, eq=False)
+class Measurements(Mapping[str, Measurement]):
+    """Everything that the sources of evidence measured in one recording, by name.
+
+    Attributes
+    ----------
+    info
+        What was known about the recording.
+    rpm
+        The shaft speed that was found, or else the stated one.
+    speed_confirmed
+        Whether a tachometer or the signal bears that speed out.
+    problems
+        What is wrong with the signal.
+    """
+
+    info: RecordingInfo
+    rpm: float | None = None
+    speed_confirmed: bool = False
+    problems: tuple[Problem, ...] = ()
+    by_name: dict[str, Measurement] = field(default_factory=dict, repr=False)
+
+    def __getitem__(self, name: str) -> Measurement:
+        return self.by_name[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by_name)
+
+    def __len__(self) -> int:
+        return len(self.by_name)
+
+    @property
+    def usable(self) -> bool:
+        """Whether the signal holds vibration to judge."""
+        return not any(problem.fatal for problem in self.problems)
+
+    def single_values(self) -> dict[str, Measurement]:
+        """Return the measurements that have one value in each channel, which can be trended."""
+        return {name: each for name, each in self.by_name.items() if each.values.ndim == 1}
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the single values as plain data, with None for what could not be measured."""
+        return {
+            name: {
+                "values": [v if math.isfinite(v) else None for v in each.values.tolist()],
+                "unit": each.unit,
+            }
+            for name, each in self.single_values().items()
+        }
