@@ -22,13 +22,11 @@ from .io.contents import Channel as Channel
 from .io.contents import Contents as Contents
 from .io.manifest import ManifestRow as ManifestRow
 from .io.manifest import read_manifest as read_manifest
-from .io.model_file import load as load
-from .io.model_file import save as save
 from .io.reading import read as read
 from .io.rule_table import read_rules as read_rules
 from .io.rule_table import write_rules as write_rules
+from .machine.bearing import Bearing as Bearing
 from .plugins.opinion import Finding as Finding
-from .signals.bearing import Bearing as Bearing
 from .signals.features import window_features as window_features
 from .signals.measurements import Measurement as Measurement
 from .signals.measurements import Measurements as Measurements
@@ -37,6 +35,8 @@ from .signals.recording import Recording as Recording
 from .signals.simulation import simulate as simulate
 from .signals.transformer import WindowFeatures as WindowFeatures
 from .signals.velocity import velocity_rms as velocity_rms
+from .storage import load as load
+from .storage import save as save
 from .tsk.classifier import TSKBLSClassifier as TSKBLSClassifier
 from .tsk.regressor import TSKBLSRegressor as TSKBLSRegressor
 from .tsk.ridge import solve_ridge as solve_ridge

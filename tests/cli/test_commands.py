@@ -107,7 +107,7 @@ def test_evaluate_says_how_it_split(manifest):
 
 def test_an_unforeseen_error_is_one_line_too(model, monkeypatch):
     monkeypatch.delenv("FAULTWISE_TRACEBACK", raising=False)
-    monkeypatch.setattr("faultwise.io.model_file.load", lambda path: {}["lost\nkey"])
+    monkeypatch.setattr("faultwise.storage.load", lambda path: {}["lost\nkey"])
     run("rules", model).assert_refused("KeyError")
 
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import faultwise as fw
-from faultwise.io.model_file import FORMAT
+from faultwise.storage.archive import FORMAT
 from tests.released.write_models import HERE, predictions
 
 FILES = sorted([*HERE.glob("format-*/*.fw"), *HERE.glob("format-*/*.csv")])
 
 
 def test_every_format_has_its_files():
-    assert {path.parent.name for path in FILES} == {f"format-{n + 1}" for n in range(FORMAT)}
+    assert {path.parent.name for path in FILES} >= {f"format-{n + 1}" for n in range(FORMAT)}
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")

@@ -1,9 +1,11 @@
 """Writes a small model of each kind in today's format, with its input and predictions.
 
-Run `python -m tests.released.write_models` once when the format changes. Never rewrite the files of
-a released format: they stand for what users have stored.
+Run `python -m tests.released.write_models [FOLDER]` for a release that changes what is stored. The
+folder is `format-N`, or `format-N-VERSION` where only parts have changed, and must not exist yet.
+Never rewrite the files of a release: they stand for what users have stored.
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from sklearn.base import is_regressor
 from sklearn.datasets import make_blobs
 
 import faultwise as fw
-from faultwise.io.model_file import FORMAT
+from faultwise.storage.archive import FORMAT
 
 HERE = Path(__file__).parent
 RATE, RPM = 12000, 1797
@@ -53,12 +55,12 @@ def models(X, y, recordings):
     classifier = {"name": "brb", "max_bases": 2}
     yield "diagnoser-with-parts", fw.Diagnoser(classifier, denoiser="wiener").fit(recordings)
     windows = recordings[0].signal[:4096].reshape(-1, 512)
-    yield "window-features", fw.WindowFeatures().fit(windows)
+    yield "window-features", fw.WindowFeatures(RATE, bearing=fw.Bearing("6205")).fit(windows)
     yield "wiener", fw.plugins.create("denoiser", "wiener").fit(windows)
 
 
-def main():
-    folder = HERE / f"format-{FORMAT}"
+def main(folder_name=f"format-{FORMAT}"):
+    folder = HERE / folder_name
     folder.mkdir()
     X, y = make_blobs(60, 3, cluster_std=3, random_state=0)
     recordings = [
@@ -78,4 +80,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -16,10 +16,8 @@ from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
 from faultwise.brb.training import HOLD_PER_BASE, train
-from faultwise.storable import storable
 
 
-@storable
 class BRBClassifier(RuleClassifier):
     """Belief rules with a grade per class, trained on the log loss.
 

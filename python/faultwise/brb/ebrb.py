@@ -17,7 +17,6 @@ from faultwise.brb.references import Spacing, place_references
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import Condition, Rule
 from faultwise.errors import InputError
-from faultwise.storable import storable
 from faultwise.validation import check_counts
 
 # How many similarities to hold at once.
@@ -27,7 +26,6 @@ _FAINTEST_LISTED = 1e-4
 _MOST_REFERENCES = 1000
 
 
-@storable
 class ExtendedRules(Reasoner):
     """Rules whose IF part is a row's matching degrees, and which fire by similarity to it.
 
@@ -104,7 +102,6 @@ class ExtendedRules(Reasoner):
         return self._described[index]
 
 
-@storable
 class EBRBClassifier(RuleClassifier):
     """An extended belief rule base: each training row is a rule that believes in its own class.
 

@@ -19,7 +19,6 @@ from faultwise.brb.interval_rules import IntervalRules
 from faultwise.brb.losses import CustomLoss
 from faultwise.brb.references import Spacing, place_references
 from faultwise.brb.training import train
-from faultwise.storable import storable
 from faultwise.validation import check_counts
 
 # How many rows each rule's starting beliefs are worth.
@@ -30,7 +29,6 @@ _FLOOR = 1e-12
 _MOST_RELIABLE = 0.99
 
 
-@storable
 class IBRBClassifier(RuleClassifier):
     """An interval belief rule base: a rule per interval of each attribute, fused by the ER rule.
 

@@ -14,10 +14,8 @@ from faultwise.brb.reasoner import Activations, Inference, Reasoner
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rule_set import RuleSet
 from faultwise.errors import InputError
-from faultwise.storable import storable
 
 
-@storable
 class IntervalRules(Reasoner):
     """A rule for each interval of each attribute, so that one rule per attribute fires.
 

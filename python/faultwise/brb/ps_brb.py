@@ -28,7 +28,6 @@ from faultwise.brb.structure import Structure
 from faultwise.brb.training import ATTRIBUTE_WEIGHT_FLOOR, HOLD_PER_BASE, train
 from faultwise.errors import InputError
 from faultwise.progress import track
-from faultwise.storable import storable
 from faultwise.validation import check_counts
 
 # More rules always fit a little better, so a new reference must cut the loss by this share.
@@ -36,7 +35,6 @@ _WORTHWHILE_GROWTH = 0.02
 _UNFAMILIAR = 0.5
 
 
-@storable
 class PSBRBClassifier(RuleClassifier):
     """Belief rules trained on a few labels and on pseudo-labels that survive a perturbation.
 

@@ -25,14 +25,12 @@ from faultwise.brb.ovr.tuning import tuned
 from faultwise.errors import InputError
 from faultwise.fleet import spread
 from faultwise.progress import track
-from faultwise.storable import storable
 from faultwise.validation import check_counts, rows_to_predict
 
 _QUICK_OPTIMIZER = {"name": "lbfgs", "iterations": 12}
 _MOST_CLASSES = 5000
 
 
-@storable
 class REOvRBRBClassifier(RuleClassifier):
     """Reliability-enhanced one-versus-rest belief rules.
 

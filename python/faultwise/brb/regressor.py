@@ -16,14 +16,12 @@ from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
 from faultwise.brb.training import train
-from faultwise.storable import storable
 from faultwise.validation import check_counts
 
 # The bases' opinions multiply, and the utility needs only mild ones: many bases are held firmly.
 _HOLD = 0.2
 
 
-@storable
 class BRBRegressor(RegressorMixin, RuleEstimator):
     """Belief rules whose utility is the prediction, trained on the squared error.
 

@@ -12,10 +12,8 @@ from faultwise.brb import checks
 from faultwise.brb.reasoner import Inference, Reasoner
 from faultwise.brb.rules import Condition, Rule
 from faultwise.errors import InputError
-from faultwise.storable import storable
 
 
-@storable
 class RuleBase(Reasoner):
     """IF-THEN rules with beliefs, fused by evidential reasoning.
 

@@ -8,10 +8,8 @@ from faultwise.brb import checks
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.rule_base import RuleBase
 from faultwise.errors import InputError
-from faultwise.storable import storable
 
 
-@storable
 class RuleSet(Reasoner):
     """Rule bases over the same grades, fused as independent and fully reliable witnesses.
 

@@ -49,9 +49,9 @@ def denoise(
 
     The denoiser, wiener by default, learns from --train or else from the recordings themselves.
     """
+    from faultwise import storage
     from faultwise.cli.inputs import files_read, gather
     from faultwise.fleet import Failure, attempt_each
-    from faultwise.io import model_file
     from faultwise.signals.denoising import fit_denoiser
 
     if not (output or plot or save or add_noise is not None):
@@ -78,7 +78,7 @@ def denoise(
                 "The denoiser learnt from these very recordings: --train is a fairer test."
             )
     if save:
-        model_file.save(fitted, save)
+        storage.save(fitted, save)
         terminal.say(f"Wrote {save}")
     jobs = [(each, targets[at], None if at else plot) for at, each in enumerate(inputs)]
     failures = 0
@@ -128,8 +128,8 @@ def _readable(inputs: list[Input]) -> list[Input]:
 
 
 def _stored(model: Path) -> Denoiser:
-    from faultwise.io.model_file import load
     from faultwise.plugins import Denoiser
+    from faultwise.storage import load
 
     stored = load(model)
     denoiser = getattr(stored, "denoiser_", stored)

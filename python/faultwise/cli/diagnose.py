@@ -41,8 +41,8 @@ def diagnose(
     from faultwise.cli.findings import Layout, reporter, run_batch
     from faultwise.cli.inputs import files_read, gather
     from faultwise.diagnosis.diagnoser import Diagnoser
-    from faultwise.io.model_file import load
     from faultwise.report.entries import healthy_labels
+    from faultwise.storage import load
 
     trained, layout = load(model), Layout(json, explain)
     if not isinstance(trained, Diagnoser):

@@ -10,8 +10,8 @@ from faultwise.errors import InputError
 from faultwise.io.layouts import files_in
 from faultwise.io.manifest import ManifestRow, is_manifest, read_manifest
 from faultwise.io.reading import read
-from faultwise.signals.bearing import Bearing
-from faultwise.signals.checks import positive
+from faultwise.machine.bearing import Bearing
+from faultwise.scalars import positive
 from faultwise.signals.recording import Recording
 
 

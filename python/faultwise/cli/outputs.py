@@ -82,8 +82,8 @@ def _is_plot(path: Path) -> bool:
 
 
 def _is_denoiser(path: Path) -> bool:
-    from faultwise.io.model_file import load
     from faultwise.plugins import Denoiser
+    from faultwise.storage import load
 
     return isinstance(load(path), Denoiser)
 

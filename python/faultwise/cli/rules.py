@@ -54,8 +54,8 @@ def read_belief_rules(path: Path) -> Any:
 
 
 def _read(path: Path) -> Any:
-    from faultwise.io.model_file import load
     from faultwise.io.rule_table import read_rules
+    from faultwise.storage import load
 
     return read_rules(path) if path.suffix.lower() in options.TABLE_SUFFIXES else load(path)
 

@@ -29,7 +29,7 @@ def train(
     from faultwise.cli.inputs import files_read, gather, is_table
     from faultwise.cli.settings import read_settings, table_model
     from faultwise.diagnosis.diagnoser import Diagnoser
-    from faultwise.io.model_file import save
+    from faultwise.storage import save
 
     settings = read_settings(config, model=model, denoiser=denoiser)
     inputs = (

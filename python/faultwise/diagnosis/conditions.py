@@ -19,7 +19,6 @@ from faultwise.diagnosis.observations import (
     squared_distances,
 )
 from faultwise.signals.envelope import SHAPE
-from faultwise.storable import storable
 
 OTHER_SPEED_TOLERANCE = 3.3
 """How far, in decibels, a condition's spectrum may move with speed and load."""
@@ -51,7 +50,6 @@ class Match:
     tolerances: Floats
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class KnownConditions:
     """The conditions seen in training, as the references of a rule base.

@@ -28,7 +28,6 @@ from faultwise.signals.denoising import denoise, fit_denoiser
 from faultwise.signals.features import MODEL_FEATURES, FeatureTable
 from faultwise.signals.quality import find_problems_each
 from faultwise.signals.recording import loaded
-from faultwise.storable import storable
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -46,7 +45,6 @@ _Measured = tuple[Observations, "Indices", list[FeatureTable]]
 """A batch's windows, the number of them in each recording, and a classifier's rows for each."""
 
 
-@storable
 class Diagnoser:
     """Learns a machine's conditions from recordings, and diagnoses new ones or says "unknown".
 
@@ -139,7 +137,7 @@ class Diagnoser:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the trained diagnoser to one file, which `faultwise.load` reads."""
-        from faultwise.io.model_file import save
+        from faultwise.storage import save
 
         self._require_training()
         save(self, path)

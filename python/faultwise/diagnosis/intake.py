@@ -10,7 +10,6 @@ from faultwise.signals.conditioning import convert
 from faultwise.signals.quality import find_problems
 from faultwise.signals.recording import Recording, Source, loaded
 from faultwise.signals.windows import find_stretches
-from faultwise.storable import storable
 
 _BATCH_RECORDINGS, _BATCH_SAMPLES = 128, 1 << 21
 
@@ -51,7 +50,6 @@ class Outline:
         )
 
 
-@storable
 @dataclass(frozen=True)
 class SignalFormat:
     """What all of a model's recordings are brought to, so that no difference is a clue.

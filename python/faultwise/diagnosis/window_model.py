@@ -17,7 +17,6 @@ from faultwise.diagnosis.result import LEADING_RULES
 from faultwise.errors import InputError
 from faultwise.signals.conditioning import convert
 from faultwise.signals.features import FeatureTable, resolve_features, window_features
-from faultwise.storable import storable
 
 if TYPE_CHECKING:
     from faultwise.arrays import Floats, Indices
@@ -63,7 +62,6 @@ def make_classifier(model: Any, random_state: int | None) -> Any:
     return classifier
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class WindowModel:
     """A classifier, and the rate, window and features that its rows are measured with."""

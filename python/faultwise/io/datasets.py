@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from faultwise.io import cells
-from faultwise.signals.bearing import Bearing
+from faultwise.machine.bearing import Bearing
 
 Entry = dict[str, Any]
 

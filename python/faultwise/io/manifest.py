@@ -12,7 +12,7 @@ from faultwise.errors import InputError
 from faultwise.io import cells, facts
 from faultwise.io.reading import naming, read
 from faultwise.io.tables import XLS_MAGIC, XLSX_MAGIC, Table, read_table
-from faultwise.signals.bearing import Bearing
+from faultwise.machine.bearing import Bearing
 from faultwise.signals.recording import Recording
 
 COLUMNS = ("path", "label", "fs", "rpm", "bearing", "channel", "unit", "group")

@@ -19,10 +19,10 @@ from faultwise.io.contents import Channel, Contents
 from faultwise.io.roles import Role, assign
 from faultwise.io.selection import ChannelChoice, Selector
 from faultwise.io.timing import rate_and_gaps
+from faultwise.machine.bearing import Bearing
 from faultwise.plugins.results import of_type
+from faultwise.scalars import positive
 from faultwise.signals import units
-from faultwise.signals.bearing import Bearing
-from faultwise.signals.checks import positive
 from faultwise.signals.recording import Recording
 
 _HEAD_BYTES = 512

@@ -2,8 +2,9 @@
 
 from typing import Any, ClassVar, Self
 
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from faultwise.errors import PluginError
 
 
 class Plugin(BaseModel):
@@ -18,12 +19,21 @@ class Plugin(BaseModel):
     )
 
     name: ClassVar[str]
-    _state: dict[str, NDArray[Any]] = PrivateAttr(default_factory=dict)
+    stored_version: ClassVar[int] = 1
+    """Raised when the options or state change meaning; `migrate` then updates older ones."""
+    _state: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @property
-    def state(self) -> dict[str, NDArray[Any]]:
-        """The arrays that the plugin has learnt, by name."""
+    def state(self) -> dict[str, Any]:
+        """What the plugin has learnt, by name: arrays, rules, estimators, plugins, plain values."""
         return self._state
+
+    @classmethod
+    def migrate(
+        cls, version: int, options: dict[str, Any], state: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return today's options and state for those of an earlier `stored_version`."""
+        raise PluginError(f"the plugin {cls.name!r} no longer reads its version {version}")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the options, so that scikit-learn can clone the plugin and search over them."""

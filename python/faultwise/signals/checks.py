@@ -1,6 +1,5 @@
 """Checks on the numbers and arrays that describe a signal."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,20 +7,10 @@ from numpy.typing import ArrayLike
 
 from faultwise.arrays import Floats, as_floats
 from faultwise.errors import InputError
+from faultwise.scalars import positive
 
 MOST_CHANNELS = 1024
 _SHORTEST_CLOCK = 256
-
-
-def positive(value: Any, what: str) -> float:
-    """Return a finite number above zero as a float, or refuse it."""
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not 0 < number < math.inf:
-        raise InputError(f"{what} must be a positive number, not {str(value)!r}")
-    return number
 
 
 def count(value: Any, what: str, least: int = 1) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 
 from faultwise.arrays import Floats
 from faultwise.errors import InputError
+from faultwise.scalars import positive
 from faultwise.signals import units
-from faultwise.signals.checks import positive
 from faultwise.signals.recording import Recording
 from faultwise.signals.resampling import resample
 

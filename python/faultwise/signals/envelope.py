@@ -14,7 +14,7 @@ import numpy as np
 from faultwise import _core
 from faultwise.arrays import Floats, Indices
 from faultwise.errors import InputError
-from faultwise.signals.bearing import Bearing
+from faultwise.machine.bearing import Bearing
 from faultwise.signals.recording import Recording
 from faultwise.signals.windows import Stretches, find_stretches
 

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from faultwise import _core, plugins
 from faultwise.arrays import Floats
 from faultwise.errors import InputError
+from faultwise.machine.bearing import Bearing
 from faultwise.plugins.results import of_type
-from faultwise.signals.bearing import Bearing
-from faultwise.signals.checks import as_columns, positive
+from faultwise.scalars import positive
+from faultwise.signals.checks import as_columns
 from faultwise.signals.recording import Recording, channel_names
 from faultwise.signals.windows import Windows, find_stretches
 

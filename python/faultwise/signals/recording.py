@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from faultwise import _core
 from faultwise.arrays import Floats, as_floats
 from faultwise.errors import InputError
-from faultwise.signals.bearing import Bearing
-from faultwise.signals.checks import as_columns, count, positive
+from faultwise.machine.bearing import Bearing
+from faultwise.scalars import positive
+from faultwise.signals.checks import as_columns, count
 
 
 @dataclass(slots=True)

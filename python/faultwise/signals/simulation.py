@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from faultwise.arrays import Floats
 from faultwise.errors import InputError
-from faultwise.signals.bearing import Bearing
-from faultwise.signals.checks import positive
+from faultwise.machine.bearing import Bearing
+from faultwise.scalars import positive
 from faultwise.signals.recording import Recording
 
 FAULTS = ("healthy", "inner", "outer", "ball", "cage")

@@ -9,14 +9,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from faultwise.arrays import Floats, Labels
 from faultwise.errors import InputError
-from faultwise.signals.bearing import Bearing
-from faultwise.signals.checks import positive
+from faultwise.machine.bearing import Bearing
+from faultwise.scalars import positive
 from faultwise.signals.features import MODEL_FEATURES, FeatureTable, extract, resolve_features
 from faultwise.signals.windows import Windows
-from faultwise.storable import storable
 
 
-@storable
 class WindowFeatures(TransformerMixin, BaseEstimator):
     """Turns each row of raw samples into a row of features.
 

@@ -14,7 +14,6 @@ from sklearn.utils.validation import validate_data
 
 from faultwise.arrays import Floats, Labels, as_floats
 from faultwise.errors import InputError
-from faultwise.storable import storable
 from faultwise.tsk.base import TSKBLS
 from faultwise.tsk.batch import Batch, join_classes, targets
 from faultwise.tsk.explanation import Decision
@@ -22,7 +21,6 @@ from faultwise.tsk.sample import Sample
 from faultwise.tsk.sums import Sums
 
 
-@storable
 class TSKBLSClassifier(ClassifierMixin, TSKBLS):
     """A TSK fuzzy broad learning system: fixed rules and nodes, and one least-squares solve.
 

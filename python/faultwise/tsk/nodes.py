@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 
 from faultwise import _core
 from faultwise.arrays import Floats
-from faultwise.storable import storable
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class Nodes:
     """The hidden layers, which stay as they are while the output weights learn.

@@ -9,12 +9,10 @@ from sklearn.utils.validation import validate_data
 
 from faultwise.arrays import Floats, Labels, as_floats
 from faultwise.errors import InputError
-from faultwise.storable import storable
 from faultwise.tsk.base import TSKBLS
 from faultwise.tsk.explanation import Decision
 
 
-@storable
 class TSKBLSRegressor(MultiOutputMixin, RegressorMixin, TSKBLS):
     """A TSK fuzzy broad learning system for one or several numeric targets.
 

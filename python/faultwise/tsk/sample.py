@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from faultwise import _core
 from faultwise.arrays import Floats, Indices, Labels, as_floats
 from faultwise.errors import InputError
-from faultwise.storable import storable
 from faultwise.tsk.batch import MAX_OUTPUTS, Batch, check_limit, join_classes
 
 VALIDATION_ROWS = 1024
@@ -21,7 +20,6 @@ _RESERVED_ROWS = 256  # shared among the classes, so that a rare one is never mi
 _RESAMPLED_COPIES = 5
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class Sample:
     """About `size` distinct rows, each with the summed weight of its `copies`.

@@ -8,13 +8,11 @@ from faultwise import _core
 from faultwise.arrays import Floats, Labels
 from faultwise.errors import InputError
 from faultwise.progress import track
-from faultwise.storable import storable
 from faultwise.tsk.batch import Batch, targets
 from faultwise.tsk.nodes import Nodes
 from faultwise.tsk.sample import VALIDATION_ROWS, Sample
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class Sums:
     """Sums over rows, of a size that does not depend on their number. Add two with ``+``.

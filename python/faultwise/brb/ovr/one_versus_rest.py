@@ -19,10 +19,8 @@ from faultwise.brb.reasoner import Activations, Inference, Reasoner
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import FiredRule, RuleExplanation
 from faultwise.errors import InputError
-from faultwise.storable import storable
 
 
-@storable
 class OneVersusRest(Reasoner):
     """The fitted rules of RE-OvR-BRB. Rules are numbered through all the submodels.
 

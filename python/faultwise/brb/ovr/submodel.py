@@ -11,7 +11,6 @@ from faultwise.arrays import Floats
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rule_set import RuleSet
 from faultwise.errors import InputError
-from faultwise.storable import storable
 
 _ROUNDING = 1e-9
 
@@ -32,7 +31,6 @@ class Reading(NamedTuple):
         return self.kernel.infer(self.values)[0]
 
 
-@storable
 @dataclass(frozen=True, eq=False)
 class Submodel:
     """The rules that tell one class from the rest.

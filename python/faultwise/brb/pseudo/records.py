@@ -11,10 +11,8 @@ from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.rules import Rule, beliefs_text
 from faultwise.divergence import js_divergence
 from faultwise.plugins import PseudoLabels
-from faultwise.storable import storable
 
 
-@storable
 @dataclass(frozen=True)
 class TrainingRound:
     """One round of pseudo-labelling and refitting."""

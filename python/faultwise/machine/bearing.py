@@ -6,8 +6,7 @@ from dataclasses import astuple, dataclass, fields
 from typing import Self
 
 from faultwise.errors import InputError
-from faultwise.signals.checks import positive
-from faultwise.storable import storable
+from faultwise.scalars import positive
 
 # Each name's inner race, outer race, ball spin and cage orders. docs/signals.md gives the sources.
 CATALOGUE = {
@@ -25,7 +24,6 @@ _MAKER = r"(?:SKF|FAG|NSK|NTN|LDK|REXNORD)?"
 _VARIANT = r"(?:2?RS[HL1]?|2?Z|DDU|LL[UB]|JEM|C[2-5N])*"
 
 
-@storable
 @dataclass(frozen=True, init=False)
 class Bearing:
     """A bearing's fault frequencies, as multiples of shaft speed.

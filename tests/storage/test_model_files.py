@@ -6,13 +6,14 @@ import signal
 import subprocess
 import sys
 import zipfile
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pytest
 from sklearn.svm import SVC
 
 import faultwise as fw
-from faultwise.io import model_file
+from faultwise.storage import archive
 
 
 @pytest.fixture
@@ -22,10 +23,10 @@ def saved(tmp_path):
     return path
 
 
-def rewrite(path, old, new, *, seal):
+def rewrite(path, old, new, *, seal, compression=zipfile.ZIP_STORED):
     """Edit the description inside a model file, with or without a fresh checksum."""
     buffer = io.BytesIO()
-    with zipfile.ZipFile(path) as source, zipfile.ZipFile(buffer, "w") as target:
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(buffer, "w", compression) as target:
         assert old in source.read("model.json")
         for name in source.namelist():
             target.writestr(name, source.read(name).replace(old, new))
@@ -36,6 +37,8 @@ def rewrite(path, old, new, *, seal):
 
 def test_values_keep_their_types(tmp_path):
     values = {("a", 1): [None, True, 2**70, float("inf"), (1.5, "é")], "type": "array"}
+    values["times"] = [datetime(2024, 5, 1, 8, tzinfo=UTC), date(2024, 5, 1), timedelta(3, 2, 1)]
+    values["others"] = [{1, "a"}, frozenset([2]), b"\0\xff", np.datetime64(1, "ns")]
     labels, numbers = np.array(["x", 1], object), np.asfortranarray(np.eye(2, 3, dtype=np.float32))
     fw.save([values, labels, numbers, np.empty((0, 3))], tmp_path / "m.fw")
     loaded = fw.load(tmp_path / "m.fw")
@@ -60,7 +63,7 @@ def test_an_edited_file_is_refused(saved):
 
 
 def test_a_newer_format_is_named(saved):
-    rewrite(saved, b'"format": 1', b'"format": 99', seal=True)
+    rewrite(saved, b'"format": 2', b'"format": 99', seal=True)
     with pytest.raises(fw.ModelFileError, match="newer format 99"):
         fw.load(saved)
 
@@ -68,9 +71,10 @@ def test_a_newer_format_is_named(saved):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"RuleBase"', b'"save"', "not a class that faultwise stores"),
-        (b'"RuleBase"', b'"this.s"', "not a class that faultwise stores"),
-        (b'"fitted": {}', b'"fitted": {"infer": 1}', "not allowed"),
+        (b'"rule-base"', b'"this:s"', "'this:s', which this faultwise does not know"),
+        (b'"version": 1', b'"version": 70', "version 70 of 'rule-base'.*upgrade"),
+        (b'"state": {', b'"state": {"infer": 1, ', "'infer', which is not allowed"),
+        (b'"shape": [2, 2]', b'"shape": [-1]', "claim more bytes"),
         (b'"shape": [2, 2]', b'"shape": [2000000, 2000000]', "buffer is smaller"),
         (b'"<f8"', b'"O"', "not allowed"),
     ],
@@ -82,10 +86,31 @@ def test_only_known_parts_are_built(saved, old, new, message):
     assert "this" not in sys.modules
 
 
-def test_a_file_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(model_file, "MAX_BYTES", 100)
-    with pytest.raises(fw.ModelFileError, match="limit of 100"):
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_DESCRIPTION_BYTES", "MAX_DESCRIPTION_VALUES"])
+def test_a_file_past_a_limit_is_neither_parsed_nor_written(saved, monkeypatch, limit):
+    rules, whole = fw.load(saved), saved.read_bytes()
+    monkeypatch.setattr(archive, limit, 20)
+    monkeypatch.delattr(archive.json, "loads")
+    with pytest.raises(fw.ModelFileError, match="limit of 20"):
         fw.load(saved)
+    with pytest.raises(fw.ModelFileError, match="limit of 20"):
+        fw.save(rules, saved)
+    assert saved.read_bytes() == whole
+
+
+@pytest.mark.parametrize(("seal", "message"), [(False, "checksum"), (True, "compressed")])
+def test_nothing_is_ever_inflated(saved, monkeypatch, seal, message):
+    rewrite(saved, b"worn", b"worn", seal=seal, compression=zipfile.ZIP_DEFLATED)
+    monkeypatch.delattr(zipfile.ZipFile, "open")
+    with pytest.raises(fw.ModelFileError, match=message):
+        fw.load(saved)
+
+
+def test_opening_rules_imports_no_estimator_or_plugin(saved):
+    script = "import sys, faultwise as fw; fw.load(sys.argv[1]); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script, saved], text=True).split()
+    assert "faultwise.brb.rule_base" in imported
+    assert not {"sklearn", "pydantic", "faultwise.tsk", "faultwise.diagnosis"} & set(imported)
 
 
 def test_a_foreign_object_is_not_saved(saved):

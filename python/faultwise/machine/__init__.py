@@ -1,0 +1,1 @@
+"""What a machine is made of, and so which orders to expect from it."""

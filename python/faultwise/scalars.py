@@ -1,0 +1,17 @@
+"""Checks on single numbers that users give."""
+
+import math
+from typing import Any
+
+from faultwise.errors import InputError
+
+
+def positive(value: Any, what: str) -> float:
+    """Return a finite number above zero as a float, or refuse it."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise InputError(f"{what} must be a positive number, not {str(value)!r}")
+    return number

@@ -1,0 +1,198 @@
+"""The classes that a model file may hold, and exactly what is stored of each.
+
+Tags, versions and stored names are the file format. Class paths and attribute names are not: after
+a move or a rename, change them here and no file changes. To change what is stored, or what it
+means, raise the part's version and add a migration from the old one.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Part:
+    """How one class is stored.
+
+    `arguments` go to the constructor, and are read from the attributes of the same names. `fitted`
+    attributes are set afterwards, where the object had them. Each is a list of stored names, parted
+    by spaces. One whose attribute has since been renamed is written `stored=attribute`.
+    """
+
+    tag: str
+    version: int
+    class_path: str
+    arguments: str
+    fitted: str = ""
+
+    @cached_property
+    def argument_names(self) -> dict[str, str]:
+        """The constructor's argument for each stored name."""
+        return _names(self.arguments)
+
+    @cached_property
+    def fitted_names(self) -> dict[str, str]:
+        """The fitted attribute for each stored name."""
+        return _names(self.fitted)
+
+
+def _names(listed: str) -> dict[str, str]:
+    return {name.split("=")[0]: name.split("=")[-1] for name in listed.split()}
+
+
+_COLUMNS = "n_features_in_ feature_names_in_"
+_TSK_SETTINGS = "n_subsystems n_rules n_enhancement alpha design random_state"
+_TSK_FIT = f"{_COLUMNS} nodes_ sums_ alpha_ output_weights_ node_means_"
+
+_PARTS = [
+    # Machines and signals
+    Part("bearing", 1, "faultwise.machine.bearing:Bearing", "bpfi bpfo bsf ftf"),
+    Part(
+        "window-features",
+        1,
+        "faultwise.signals.transformer:WindowFeatures",
+        "fs features rpm bearing unit",
+        f"{_COLUMNS} features_ names_",
+    ),
+    # Diagnosis
+    Part(
+        "diagnoser",
+        1,
+        "faultwise.diagnosis.diagnoser:Diagnoser",
+        "model denoiser features window random_state n_jobs",
+        "classes_ format_ denoiser_ window_model_ conditions_",
+    ),
+    Part(
+        "signal-format",
+        1,
+        "faultwise.diagnosis.intake:SignalFormat",
+        "fs unit channel_count channels",
+    ),
+    Part(
+        "window-model",
+        1,
+        "faultwise.diagnosis.window_model:WindowModel",
+        "classifier features fs window names",
+    ),
+    Part(
+        "known-conditions",
+        1,
+        "faultwise.diagnosis.conditions:KnownConditions",
+        "rules levels patterns noise log_speeds tolerances weights spreads softness usual_rpm",
+    ),
+    # Rules
+    Part(
+        "rule-base",
+        1,
+        "faultwise.brb.rule_base:RuleBase",
+        "references beliefs rule_weights attribute_weights utilities antecedents attributes "
+        "reference_names grades",
+    ),
+    Part("rule-set", 1, "faultwise.brb.rule_set:RuleSet", "bases columns attributes"),
+    Part(
+        "extended-rules",
+        1,
+        "faultwise.brb.ebrb:ExtendedRules",
+        "references rows beliefs attributes grades",
+    ),
+    Part(
+        "interval-rules",
+        1,
+        "faultwise.brb.interval_rules:IntervalRules",
+        "edges beliefs weights reliabilities attributes grades",
+    ),
+    Part(
+        "one-versus-rest",
+        1,
+        "faultwise.brb.ovr.one_versus_rest:OneVersusRest",
+        "submodels grades attributes aggregator fuser",
+    ),
+    Part(
+        "one-class-rules",
+        1,
+        "faultwise.brb.ovr.submodel:Submodel",
+        "rules columns means spreads psi reweigh",
+    ),
+    # Estimators with belief rules
+    Part(
+        "brb-classifier",
+        1,
+        "faultwise.brb.classifier:BRBClassifier",
+        "n_references spacing max_rules max_bases rules frozen hold learn_references class_weight "
+        "optimizer random_state",
+        f"{_COLUMNS} classes_ optimizer_ rules_",
+    ),
+    Part(
+        "brb-regressor",
+        1,
+        "faultwise.brb.regressor:BRBRegressor",
+        "n_references n_grades spacing max_rules max_bases rules frozen hold learn_references "
+        "optimizer random_state",
+        f"{_COLUMNS} optimizer_ rules_",
+    ),
+    Part(
+        "ebrb-classifier",
+        1,
+        "faultwise.brb.ebrb:EBRBClassifier",
+        "n_references spacing",
+        f"{_COLUMNS} classes_ rules_",
+    ),
+    Part(
+        "ibrb-classifier",
+        1,
+        "faultwise.brb.ibrb:IBRBClassifier",
+        "n_intervals spacing optimizer random_state",
+        f"{_COLUMNS} classes_ optimizer_ rules_",
+    ),
+    Part(
+        "ps-brb-classifier",
+        1,
+        "faultwise.brb.ps_brb:PSBRBClassifier",
+        "labeller filter optimizer n_rounds noise relative_noise label_share decision grow "
+        "n_references spacing max_rules max_bases rules frozen hold random_state",
+        f"{_COLUMNS} classes_ filter_ optimizer_ rules_ initial_rules_ rounds_ pseudo_labels_",
+    ),
+    Part(
+        "ps-brb-round",
+        1,
+        "faultwise.brb.pseudo.records:TrainingRound",
+        "kept unfamiliar threshold loss n_rules",
+    ),
+    Part(
+        "re-ovr-brb-classifier",
+        1,
+        "faultwise.brb.re_ovr_brb:REOvRBRBClassifier",
+        "method n_references max_bases noise n_attributes reliability psi aggregator fuser "
+        "optimizer search n_jobs random_state",
+        f"{_COLUMNS} classes_ optimizer_ rules_ aggregator_ fuser_",
+    ),
+    # TSK-BLS
+    Part(
+        "tsk-bls-classifier",
+        1,
+        "faultwise.tsk.classifier:TSKBLSClassifier",
+        f"{_TSK_SETTINGS} class_weight",
+        f"{_TSK_FIT} classes_ balance_ temperature_",
+    ),
+    Part(
+        "tsk-bls-regressor",
+        1,
+        "faultwise.tsk.regressor:TSKBLSRegressor",
+        _TSK_SETTINGS,
+        f"{_TSK_FIT} y_ndim_",
+    ),
+    Part(
+        "tsk-nodes",
+        1,
+        "faultwise.tsk.nodes:Nodes",
+        "offset scale centres group consequents projection enhancement gaussian intercept",
+    ),
+    Part("tsk-sums", 1, "faultwise.tsk.sums:Sums", "table orthogonal count sample fingerprint"),
+    Part(
+        "tsk-sample",
+        1,
+        "faultwise.tsk.sample:Sample",
+        "size keys inputs y weights copies classes totals",
+    ),
+]
+
+PARTS = {part.tag: part for part in _PARTS}
