@@ -1,6 +1,7 @@
 """Checks on single numbers that users give."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from faultwise.errors import InputError
@@ -15,3 +16,10 @@ def positive(value: Any, what: str) -> float:
     if not 0 < number < math.inf:
         raise InputError(f"{what} must be a positive number, not {str(value)!r}")
     return number
+
+
+def as_text(value: Any) -> str:
+    """Return a value as a user would type it: the items of lists parted by spaces."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return " ".join(map(as_text, value))
+    return str(value)

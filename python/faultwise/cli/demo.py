@@ -89,7 +89,7 @@ def demo(
 
 def _training_set() -> list[Recording]:
     """Three bearings in each condition, at two speeds. Only the first speed has labels."""
-    from faultwise.signals.simulation import simulate
+    from faultwise.simulation.rig import simulate
 
     recordings: list[Recording] = []
     for specimen, fault in enumerate(_TAUGHT * _TRAINING_BEARINGS):
@@ -105,7 +105,7 @@ def _training_set() -> list[Recording]:
 
 
 def _plant() -> list[Recording]:
-    from faultwise.signals.simulation import simulate
+    from faultwise.simulation.rig import simulate
 
     recordings = []
     for specimen, (name, fault, severity, rpm) in enumerate(_PLANT, start=100):

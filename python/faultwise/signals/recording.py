@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,13 @@ from faultwise import _core
 from faultwise.arrays import Floats, as_floats
 from faultwise.errors import InputError
 from faultwise.machine.bearing import Bearing
+from faultwise.machine.classes import MachineClass
+from faultwise.machine.directions import parse_directions
+from faultwise.machine.gears import Gears
 from faultwise.scalars import positive
 from faultwise.signals.checks import as_columns, count
+
+Fact = TypeVar("Fact")
 
 
 @dataclass(slots=True)
@@ -28,8 +33,8 @@ class RecordingInfo:
     rpm: float | None = None
     bearing: Bearing | None = None
     bearing_name: str | None = None
-    gears: tuple[tuple[int, int], ...] = ()
-    machine_class: str | None = None
+    gears: Gears | None = None
+    machine_class: MachineClass | None = None
     directions: tuple[str | None, ...] | None = None
     time: datetime | None = None
     machine: str | None = None
@@ -81,11 +86,12 @@ class Recording:
     tachometer, pulses_per_turn
         A tachometer's signal, a value for each sample, and its pulses in one turn of the shaft.
     gears
-        The teeth of each driving and driven wheel, from the shaft that `rpm` describes onwards.
+        `Gears`, or the tooth counts that it takes, such as "23:57".
     machine_class
-        The class of machine whose limits of velocity apply.
+        A `MachineClass`, or what it takes: "large rigid", or three limits of velocity.
     directions
-        The direction in which each channel measures, where it is known.
+        "horizontal", "vertical", "radial" or "axial" for each channel, or None where it is not
+        known. Initials will do, as in "H V A", and one direction serves all channels.
     gaps
         The index of each sample that does not follow the one before it in time.
     path
@@ -110,8 +116,8 @@ class Recording:
     point: str | None
     tachometer: Floats | None
     pulses_per_turn: float
-    gears: tuple[tuple[int, int], ...]
-    machine_class: str | None
+    gears: Gears | None
+    machine_class: MachineClass | None
     directions: tuple[str | None, ...] | None
     gaps: tuple[int, ...]
     path: str | None
@@ -135,9 +141,9 @@ class Recording:
         point: str | None = None,
         tachometer: ArrayLike | None = None,
         pulses_per_turn: float = 1,
-        gears: Sequence[tuple[int, int]] = (),
-        machine_class: str | None = None,
-        directions: Sequence[str | None] | None = None,
+        gears: Gears | str | int | Sequence[Any] | None = None,
+        machine_class: MachineClass | str | Sequence[float] | None = None,
+        directions: str | Sequence[str | None] | None = None,
         gaps: Sequence[int] = (),
         path: str | None = None,
         metadata: Mapping[str, object] | None = None,
@@ -165,9 +171,11 @@ class Recording:
         if tachometer is not None:
             self.tachometer = _per_sample(tachometer, len(columns), "the tachometer")
         self.pulses_per_turn = positive(pulses_per_turn, "the pulses in a turn")
-        self.gears = tuple(gears)
-        self.machine_class = _given(machine_class)
-        self.directions = None if directions is None else tuple(directions)
+        self.gears = _parsed(Gears, gears)
+        self.machine_class = _parsed(MachineClass, machine_class)
+        self.directions = _parsed(parse_directions, directions)
+        if self.directions and len(self.directions) == 1:
+            self.directions *= columns.shape[1]
         if self.directions and len(self.directions) != columns.shape[1]:
             raise InputError(f"the signal's {columns.shape[1]} channels need a direction each")
         self.gaps = tuple(sorted({count(gap, "a gap's position") for gap in gaps}))
@@ -302,6 +310,12 @@ def _moment(time: object) -> datetime | None:
     if not isinstance(moment, datetime | None):
         raise InputError(f"a recording's time must be a datetime, not {time!r:.40}")
     return moment
+
+
+def _parsed(parse: Callable[[Any], Fact], value: Any) -> Fact | None:
+    stated = _given(value)
+    empty = stated is None or (isinstance(stated, Sized) and not len(stated))
+    return None if empty else parse(stated)
 
 
 def _name(value: object) -> str | None:

@@ -1,0 +1,1 @@
+"""Simulated machines, for demonstrations and tests. docs/simulation.md describes the model."""
