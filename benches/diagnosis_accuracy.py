@@ -20,6 +20,7 @@ from benches.suite import diagnosis_peer as peer
 from faultwise.signals.conditioning import convert
 
 RIGS = ("cwru", "hit")
+BEARING_FAULTS = ("inner", "outer", "ball")
 DRAWS = 10
 FEATURES = {"statistics": peer.statistics, "harmonics": peer.harmonics, "both": peer.both}
 
@@ -69,6 +70,11 @@ def other_speed(every):
         yield split(every, lambda clip, rpm=rpm: clip.rpm == rpm)
 
 
+def new_speed(every):
+    for rpm in sorted({clip.rpm for clip in every}):
+        yield split(every, lambda clip, rpm=rpm: clip.rpm != rpm)
+
+
 def other_bearing(every):
     faulty = [clip for clip in by_fault(every) if clip.label != "healthy"]
     for size in sorted({clip.metadata["size"] for clip in faulty}):
@@ -80,6 +86,9 @@ def tasks(data: Path) -> Iterator[tuple[str, str, list]]:
     for protocol, rig in product((later, one_label, other_speed, other_bearing), RIGS):
         yield protocol.__name__.replace("_", " "), rig, list(protocol(clips(data, rig)))
     train = [clip for clip in by_fault(clips(data, "cwru")) if clip.label != "ball"]
+    sized = [clip for clip in clips(data, "adi") if clip.metadata["fault"] in BEARING_FAULTS]
+    yield "other bearing", "adi", list(other_bearing(sized))
+    yield "new speed", "adi", list(new_speed(by_fault(clips(data, "adi"))))
     yield "other rig", "cwru to hit", [(train, by_fault(clips(data, "hit")))]
 
 
