@@ -9,7 +9,6 @@ from .brb.regressor import BRBRegressor as BRBRegressor
 from .brb.rule_base import RuleBase as RuleBase
 from .brb.rule_set import RuleSet as RuleSet
 from .diagnosis.diagnoser import Diagnoser as Diagnoser
-from .diagnosis.evaluation import evaluate as evaluate
 from .diagnosis.result import Diagnosis as Diagnosis
 from .diagnosis.screening import screen as screen
 from .divergence import js_divergence as js_divergence
@@ -18,6 +17,7 @@ from .errors import FleetError as FleetError
 from .errors import InputError as InputError
 from .errors import ModelFileError as ModelFileError
 from .errors import PluginError as PluginError
+from .evaluation.evaluate import evaluate as evaluate
 from .io.contents import Channel as Channel
 from .io.contents import Contents as Contents
 from .io.manifest import ManifestRow as ManifestRow

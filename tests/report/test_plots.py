@@ -3,8 +3,8 @@ import pytest
 from matplotlib import pyplot
 
 import faultwise as fw
-from faultwise.diagnosis.evaluation import Evaluation
-from faultwise.diagnosis.measures import Outcome, Scores
+from faultwise.evaluation.evaluate import Evaluation
+from faultwise.evaluation.scores import Outcome, Scores
 from faultwise.report.plots import shortened
 from tests.report.conftest import MARKUP
 

@@ -65,7 +65,7 @@ def diagnose(
 
 
 def _diagnose_table(classifier: Any, model: Path, path: Path, layout: Layout) -> None:
-    from faultwise.diagnosis.feature_rows import diagnose_rows
+    from faultwise.diagnosis.tables import diagnose_rows
     from faultwise.io.feature_table import read_feature_table
     from faultwise.io.reading import naming
 

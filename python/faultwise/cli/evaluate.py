@@ -9,8 +9,8 @@ from typer import Option
 from faultwise.cli import options, terminal
 
 if TYPE_CHECKING:
-    from faultwise.diagnosis.evaluation import Evaluation
-    from faultwise.diagnosis.measures import Scores
+    from faultwise.evaluation.evaluate import Evaluation
+    from faultwise.evaluation.scores import Scores
 
 _MEASURES = {
     "balanced_accuracy": "Balanced accuracy",
@@ -48,19 +48,19 @@ def evaluate(
     """
     from faultwise.cli.inputs import gather, is_table
     from faultwise.cli.settings import read_settings, table_model
-    from faultwise.diagnosis import evaluation
     from faultwise.diagnosis.diagnoser import Diagnoser
+    from faultwise.evaluation.evaluate import evaluate, evaluate_rows
     from faultwise.io.feature_table import read_feature_table
 
     settings = read_settings(config, model=model, denoiser=denoiser)
     with options.workers(jobs, scheduler) as n_jobs:
         if is_table(manifest):
             table, classifier = read_feature_table(manifest, label), table_model(settings)
-            found = evaluation.evaluate_rows(table, classifier, by=by, folds=folds, n_jobs=n_jobs)
+            found = evaluate_rows(table, classifier, by=by, folds=folds, n_jobs=n_jobs)
         else:
             inputs = gather([manifest], fs, rpm, bearing, channel, unit, label)
             rows, diagnoser = [each.row for each in inputs], Diagnoser(**settings)
-            found = evaluation.evaluate(rows, diagnoser, by=by, folds=folds, n_jobs=n_jobs)
+            found = evaluate(rows, diagnoser, by=by, folds=folds, n_jobs=n_jobs)
     if json:
         terminal.say(terminal.as_json(_as_data(found)))
     else:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
     from faultwise.arrays import Indices
     from faultwise.cli.inputs import Input
-    from faultwise.diagnosis.intake import Outline, SignalFormat
     from faultwise.diagnosis.window_model import WindowModel
     from faultwise.signals.features import FeatureTable
+    from faultwise.signals.signal_format import Outline, SignalFormat
 
 
 def features(
@@ -47,12 +47,12 @@ def features(
 ) -> None:
     """Export a table of features, with a row per window."""
     from faultwise.cli.inputs import files_read, gather
-    from faultwise.diagnosis.intake import SignalFormat
     from faultwise.diagnosis.window_model import WindowModel
     from faultwise.fleet import Failure, attempt_each
     from faultwise.io.feature_table import ORIGIN_COLUMNS
     from faultwise.io.tables import write_csv, write_table
     from faultwise.progress import track
+    from faultwise.signals.signal_format import SignalFormat
 
     inputs = gather(files, fs, rpm, bearing, channel, unit, label)
     outputs.Guard(files_read(inputs), force).check(output, outputs.FEATURES)
@@ -103,7 +103,7 @@ def features(
 
 
 def _outline(source: "Input") -> "Outline":
-    from faultwise.diagnosis.intake import Outline
+    from faultwise.signals.signal_format import Outline
 
     outline = Outline.of(source)
     if outline.flaw:

@@ -37,7 +37,7 @@ def train(
     )
     outputs.Guard([manifest, config, *files_read(inputs)], force).check(output, outputs.MODEL)
     if not inputs:
-        from faultwise.diagnosis.feature_rows import fit_rows
+        from faultwise.diagnosis.tables import fit_rows
         from faultwise.io.feature_table import read_feature_table
 
         table = read_feature_table(manifest, label)

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from faultwise import _core
-from faultwise.diagnosis.intake import Outline, SignalFormat, batches
 from faultwise.diagnosis.judging import Inspected, Judge
 from faultwise.diagnosis.learning import even_weights, learn_conditions
 from faultwise.diagnosis.observations import Observations, observe
@@ -28,6 +27,7 @@ from faultwise.signals.denoising import denoise, fit_denoiser
 from faultwise.signals.features import MODEL_FEATURES, FeatureTable
 from faultwise.signals.quality import find_problems_each
 from faultwise.signals.recording import loaded
+from faultwise.signals.signal_format import Outline, SignalFormat, batches
 
 if TYPE_CHECKING:
     from os import PathLike

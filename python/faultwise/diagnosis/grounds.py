@@ -10,7 +10,6 @@ from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.brb.rules import FiredRule, Rule
 from faultwise.diagnosis.conditions import single_tolerance
-from faultwise.diagnosis.intake import SignalFormat
 from faultwise.diagnosis.observations import BANDS
 from faultwise.diagnosis.result import LEAST_ACTIVATION
 from faultwise.evidence.bearing import channel_phrases, describe_patterns
@@ -25,6 +24,7 @@ from faultwise.signals.envelope import (
     TILT,
     TONES,
 )
+from faultwise.signals.signal_format import SignalFormat
 
 
 class Condition(NamedTuple):

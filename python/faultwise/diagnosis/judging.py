@@ -8,7 +8,6 @@ from faultwise.arrays import Floats
 from faultwise.diagnosis import result
 from faultwise.diagnosis.conditions import KnownConditions
 from faultwise.diagnosis.grounds import Condition, LearnedGrounds
-from faultwise.diagnosis.intake import SignalFormat
 from faultwise.diagnosis.observations import Observations, observe
 from faultwise.diagnosis.result import Diagnosis
 from faultwise.diagnosis.window_model import WindowModel
@@ -17,6 +16,7 @@ from faultwise.plugins import Deferred, Opinion
 from faultwise.signals.envelope import Evidence
 from faultwise.signals.quality import Problem
 from faultwise.signals.recording import Recording
+from faultwise.signals.signal_format import SignalFormat
 
 Inspected = tuple[Recording, tuple[Problem, ...]]
 """A recording in the model's format, and the problems that it had as it came."""

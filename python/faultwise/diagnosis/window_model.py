@@ -21,9 +21,9 @@ from faultwise.signals.features import FeatureTable, resolve_features, window_fe
 if TYPE_CHECKING:
     from faultwise.arrays import Floats, Indices
     from faultwise.brb.rules import FiredRule
-    from faultwise.diagnosis.intake import Outline
     from faultwise.plugins import Features
     from faultwise.signals.recording import Recording
+    from faultwise.signals.signal_format import Outline
 
 MODELS = {
     "ps-brb": "PSBRBClassifier",

@@ -25,7 +25,7 @@ CREATOR = "Drawn by faultwise"
 """Stands in a plot's metadata, so that a command knows that it may replace the file."""
 
 if TYPE_CHECKING:
-    from faultwise.diagnosis.evaluation import Evaluation
+    from faultwise.evaluation.evaluate import Evaluation
     from faultwise.signals.recording import Source
 
 AS_TEXT: dict[str, Any] = {"parse_math": False}

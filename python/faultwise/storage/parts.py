@@ -64,7 +64,7 @@ _PARTS = [
     Part(
         "signal-format",
         1,
-        "faultwise.diagnosis.intake:SignalFormat",
+        "faultwise.signals.signal_format:SignalFormat",
         "fs unit channel_count channels",
     ),
     Part(

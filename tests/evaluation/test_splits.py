@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import faultwise as fw
-from faultwise.diagnosis.measures import Outcome, Scores
-from faultwise.diagnosis.splits import Identity, plan_split
-from faultwise.diagnosis.trials import rows_by_time
+from faultwise.evaluation.folds import rows_by_time
+from faultwise.evaluation.scores import Outcome, Scores
+from faultwise.evaluation.splits import Identity, plan_split
 
 identities = st.builds(
     Identity,

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from faultwise import plugins
 from faultwise.diagnosis.diagnoser import Diagnoser
-from faultwise.diagnosis.measures import Outcome, Scores
-from faultwise.diagnosis.splits import Identity, Split, plan_split
-from faultwise.diagnosis.trials import Trial, rows_by_time, try_recordings, try_rows
 from faultwise.errors import InputError
+from faultwise.evaluation.folds import Trial, rows_by_time, try_recordings, try_rows
+from faultwise.evaluation.scores import Outcome, Scores
+from faultwise.evaluation.splits import Identity, Split, plan_split
 from faultwise.fleet import spread
 from faultwise.progress import track
 from faultwise.signals.features import resolve_features

@@ -13,14 +13,14 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 
-from faultwise.diagnosis.feature_rows import diagnose_rows, fit_rows
-from faultwise.diagnosis.intake import Outline
-from faultwise.diagnosis.measures import Outcome
-from faultwise.diagnosis.splits import TESTING_STARTS, TRAINING_ENDS, Fold, Identity
+from faultwise.diagnosis.tables import diagnose_rows, fit_rows
 from faultwise.diagnosis.window_model import WindowModel
 from faultwise.errors import InputError
+from faultwise.evaluation.scores import Outcome
+from faultwise.evaluation.splits import TESTING_STARTS, TRAINING_ENDS, Fold, Identity
 from faultwise.signals.envelope import ASSUMED_RPM, WINDOW_TURNS
 from faultwise.signals.features import MODEL_FEATURES
+from faultwise.signals.signal_format import Outline
 
 if TYPE_CHECKING:
     from faultwise.arrays import Floats

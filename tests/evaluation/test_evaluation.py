@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import faultwise as fw
-from faultwise.diagnosis.evaluation import evaluate_rows
+from faultwise.evaluation.evaluate import evaluate_rows
 from faultwise.io.feature_table import LabelledTable
 
 

@@ -1,0 +1,1 @@
+"""Scoring a model on what it was not trained on."""
