@@ -1,6 +1,4 @@
-"""Recordings and bearings, as users build them."""
-
-from dataclasses import astuple
+"""Recordings, as users build them."""
 
 import numpy as np
 import pandas as pd
@@ -10,62 +8,11 @@ from numpy.testing import assert_array_equal
 import faultwise as fw
 
 SIGNAL = np.arange(30.0).reshape(10, 3)
-ORDERS = (5.4152, 3.5848, 2.3567, 0.3983)
-
-
-@pytest.mark.parametrize(
-    "given",
-    [
-        *("6205", 6205, 6205.0, np.int64(6205), " skf 6205-2RS JEM ", "6205 ZZ/C3"),
-        "5.4152 3.5848 2.3567 0.3983",
-        "5.4152, 3.5848, 2.3567, 0.3983",
-        "5,4152; 3,5848; 2,3567; 0,3983",
-        "5,4152, 3,5848, 2,3567, 0,3983",
-        "5.4152/3.5848/2.3567/.3983",
-        "FTF=0.3983, BSF: 2.3567, bpfo = 3.5848, bpfi 5.4152",
-        ORDERS,
-        np.array(ORDERS),
-        {"ftf": 0.3983, "bsf": 2.3567, "bpfo": 3.5848, "bpfi": 5.4152},
-        fw.Bearing(*ORDERS),
-    ],
-    ids=str,
-)
-def test_every_way_to_give_a_bearing(given):
-    assert astuple(fw.Bearing(given)) == ORDERS
-    assert fw.Recording(SIGNAL, 1, bearing=given).bearing == fw.Bearing(*ORDERS)
-
-
-@pytest.mark.parametrize(
-    ("name", "geometry"),
-    [
-        ("6205", (9, 0.3126, 1.537)),
-        ("6203", (8, 0.2656, 1.122)),
-        ("LDK UER204", (8, 7.92, 34.55)),
-        ("Rexnord ZA-2115", (16, 0.331, 2.815, 15.17)),
-    ],
-)
-def test_catalogue_orders_follow_from_the_published_geometry(name, geometry):
-    derived = fw.Bearing.from_geometry(*geometry)
-    assert astuple(derived) == pytest.approx(astuple(fw.Bearing(name)), abs=2e-4)
-
-
-def test_a_bearings_text_gives_it_back():
-    assert str(fw.Bearing(*ORDERS)) == "6205"
-    for bearing in (fw.Bearing.from_geometry(13, 3.5, 25.6, 12), fw.Bearing(5, 4, 2, 0.4)):
-        assert fw.Bearing(str(bearing)) == bearing
 
 
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: fw.Bearing("62050"), "no bearing named '62050'"),
-        (lambda: fw.Bearing("5.4 3.6 2.4"), "four fault orders"),
-        (lambda: fw.Bearing(5.4, 3.6), "bsf must be a positive"),
-        (lambda: fw.Bearing(162.2, 107.4, 70.6, 11.9), "not in Hz"),
-        (lambda: fw.Bearing(3.6, 5.4, 2.4, 0.4), "swapped"),
-        (lambda: fw.Bearing.from_geometry(9, 39, 7.9), "do not fit"),
-        (lambda: fw.Bearing.from_geometry(8.5, 7.9, 39), "whole"),
-        (lambda: fw.Bearing.from_geometry(9, 7.9, 39, 120), "0 to 90 degrees"),
         (lambda: fw.Recording([], 1), r"not \(0,\)"),
         (lambda: fw.Recording(["a"], 1), "real numbers"),
         (lambda: fw.Recording([0, -np.inf], 1), "-inf in row 1"),
@@ -111,12 +58,6 @@ def test_a_cut_keeps_the_gaps_inside_it():
     cut = fw.Recording(SIGNAL, 1, gaps=[2, 5, 8]).cut(2, 8)
     assert cut.gaps == (3,)
     assert_array_equal(cut.signal, SIGNAL[2:8])
-
-
-def test_a_doubled_ball_spin_is_refused_with_the_right_value():
-    with pytest.raises(fw.InputError, match=r"half of it as bsf: 2\.3567"):
-        fw.Bearing(bpfi=5.4152, bpfo=3.5848, bsf=4.7134, ftf=0.3983)
-    assert fw.Bearing(5.4, 3.6, 2.4, 0.4).bsf == 2.4
 
 
 @pytest.mark.parametrize("decimals", [9, 2])

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from faultwise import _core
 from faultwise.arrays import Floats, as_floats
 from faultwise.errors import InputError
-from faultwise.machine.bearing import Bearing
+from faultwise.machine.bearing import Bearing, identify
 from faultwise.machine.classes import MachineClass
 from faultwise.machine.directions import parse_directions
 from faultwise.machine.gears import Gears
@@ -72,7 +72,8 @@ class Recording:
         Shaft speed, in revolutions per minute: one value, or one for each sample. In that case
         `speeds` holds them, and `rpm` is their mean.
     bearing
-        A `Bearing`, or anything that `Bearing` takes, such as 6205.
+        A `Bearing`, or anything that `Bearing` takes, such as 6205. A name that the catalogue lacks
+        leaves `bearing` None, and is kept as `bearing_name`.
     label
         The condition, or None if unlabelled.
     group
@@ -152,12 +153,13 @@ class Recording:
     ) -> None:
         columns = as_columns(signal)
         _core.features.unbroken_runs(columns)  # refuses infinity
-        bearing = _given(bearing)
         self.signal = columns[:, 0] if columns.shape[1] == 1 else columns
         self.fs = positive(fs, "the sampling rate")
         self.rpm, self.speeds = _shaft_speed(rpm, speeds, len(columns))
-        self.bearing = bearing if isinstance(bearing, Bearing | None) else Bearing(bearing)
-        self.bearing_name = bearing_name if self.bearing is None else None
+        self.bearing, unknown = identify(_given(bearing))
+        self.bearing_name = None if self.bearing else unknown or bearing_name
+        if self.bearing and self.rpm:
+            self.bearing.refuse_hertz(self.rpm)
         self.time = _moment(time)
         self.machine, self.point = _name(machine), _name(point)
         self.label = _given(label)

@@ -45,7 +45,7 @@ _TSK_FIT = f"{_COLUMNS} nodes_ sums_ alpha_ output_weights_ node_means_"
 
 _PARTS = [
     # Machines and signals
-    Part("bearing", 1, "faultwise.machine.bearing:Bearing", "bpfi bpfo bsf ftf"),
+    Part("bearing", 1, "faultwise.machine.bearing:Bearing", "bpfi bpfo bsf ftf", "turning ratio"),
     Part(
         "window-features",
         1,

@@ -1,0 +1,150 @@
+"""Bearings, as users name and describe them."""
+
+import csv
+from dataclasses import astuple, replace
+from importlib.resources import files
+
+import numpy as np
+import pytest
+
+import faultwise as fw
+
+SIGNAL = np.arange(10.0)
+CATALOGUE = [
+    *csv.DictReader((files("faultwise.machine") / "bearings.csv").read_text().splitlines())
+]
+ORDERS = (5.4152, 3.5848, 2.3567, 0.3983)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        *("6205", 6205, 6205.0, np.int64(6205), " skf 6205-2RS JEM ", "6205 ZZ/C3"),
+        "5.4152 3.5848 2.3567 0.3983",
+        "5.4152, 3.5848, 2.3567, 0.3983",
+        "5,4152; 3,5848; 2,3567; 0,3983",
+        "5,4152, 3,5848, 2,3567, 0,3983",
+        "5.4152/3.5848/2.3567/.3983",
+        "FTF=0.3983, BSF: 2.3567, bpfo = 3.5848, bpfi 5.4152",
+        ORDERS,
+        np.array(ORDERS),
+        {"ftf": 0.3983, "bsf": 2.3567, "bpfo": 3.5848, "bpfi": 5.4152},
+        fw.Bearing(*ORDERS),
+    ],
+    ids=str,
+)
+def test_every_way_to_give_a_bearing(given):
+    assert astuple(fw.Bearing(given)) == ORDERS
+    assert fw.Recording(SIGNAL, 1, bearing=given).bearing == fw.Bearing(*ORDERS)
+
+
+@pytest.mark.parametrize("row", CATALOGUE, ids=lambda row: f"{row['makers']} {row['names']}")
+def test_each_catalogue_row_is_a_possible_bearing(row):
+    bearing = fw.Bearing(f"{row['makers']} {row['names'].split()[-1]}")
+    assert bearing.orders == tuple(float(row[name]) for name in ("bpfi", "bpfo", "bsf", "ftf"))
+    assert fw.Bearing(str(bearing)) == bearing
+    assert (bearing.turning, bearing.ratio) == ("inner", 1)
+    balls = round(bearing.bpfi + bearing.bpfo)
+    assert bearing.bpfo == pytest.approx(balls * bearing.ftf, rel=0.01)
+    if row["elements"]:
+        geometry = (float(row[name]) for name in ("elements", "element_mm", "pitch_mm", "angle"))
+        assert fw.Bearing.from_geometry(*geometry).orders == pytest.approx(bearing.orders, abs=3e-4)
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("SKF 6205-2RS", "6205"),
+        ("6205.2RSR.C3 (FAG)", "6205"),
+        ("skf 6205\N{EN DASH}2Z/C3 deep groove ball bearing", "6205"),
+        ("NSK 6205 DDU", "NSK 6205"),
+        ("Koyo 6206ZZCM", "6206"),
+        ("FAG NU2205-E-XL-TVP2", "NU2205"),
+        ("FAG 22205E1KC3", "22205"),
+        ("SKF 1205 ETN9", "1205"),
+        ("N204/NJ204", "N204"),
+        ("nj 204", "N204"),
+        ("MB ER-16K", "ER16K"),
+        ("Fafnir 203KD", "203K"),
+        ("61806-2RS", "61806"),
+    ],
+)
+def test_names_as_people_write_them(written, name):
+    assert str(fw.Bearing(written)) == name
+
+
+@pytest.mark.parametrize("name", [6309, "NU 210", "22220", "62205", "6205 E", "N 312 ECP", "n/a"])
+def test_an_unknown_name_is_kept_and_gets_no_geometry(name):
+    recording = fw.Recording(SIGNAL, 1, bearing=name).cut(0, 5)
+    assert (recording.bearing, recording.bearing_name) == (None, str(name))
+    assert replace(recording, bearing=6205).bearing_name is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "balls=9 ball_diameter=7.94 pitch_diameter=39.04",
+        "Balls: 9, Ball diameter: 7.94 mm, Pitch diameter: 39.04 mm, Contact angle: 0°",
+        "n=9 d=7,94 D=39,04",
+        "n=9,d=0.3126in,pitch=39.04mm",
+        {"balls": 9, "ball_diameter": 7.94, "pitch_diameter": 39.04},
+        "inner=5.4152 outer=3.5848 ball=2.3567 cage=0.3983",
+    ],
+    ids=str,
+)
+def test_geometry_and_orders_as_text(text):
+    assert fw.Bearing(text).orders == pytest.approx(ORDERS, abs=1e-4)
+
+
+@pytest.mark.parametrize(("turning", "ratio"), [("outer", 1), ("outer", 2.6), ("inner", 0.23)])
+def test_a_mounted_bearing_rolls_without_slipping(turning, ratio, tmp_path):
+    balls, ball, pitch = 11, 7.5, 34
+    inner, outer = (ratio, 0) if turning == "inner" else (0, ratio)
+    # A ball's centre moves at the mean of the two races' surface speeds.
+    cage = (inner * (pitch - ball) + outer * (pitch + ball)) / 2 / pitch
+    spin = abs(outer - cage) * (pitch + ball) / ball
+    orders = balls * abs(inner - cage), balls * abs(outer - cage), spin, cage
+    sidebands = {"inner": inner, "outer": outer, "ball": cage, "cage": 0}
+
+    mounted = fw.Bearing(f"n={balls} d={ball} D={pitch} turning={turning} ratio={ratio}")
+    fw.save(mounted, tmp_path / "bearing")
+    stated = fw.Bearing(*np.round(orders, 4))
+    for bearing in (mounted, stated, fw.Bearing(str(mounted)), fw.load(tmp_path / "bearing")):
+        assert bearing.orders == pytest.approx(orders, rel=1e-3)
+        assert bearing.sidebands == pytest.approx(sidebands, rel=1e-3)
+
+
+def test_a_bearings_text_gives_it_back():
+    assert str(fw.Bearing(*ORDERS)) == "6205"
+    assert str(fw.Bearing("6205, fixed inner ring, ratio 78/30")) == "6205 turning=outer ratio=2.6"
+    for bearing in (fw.Bearing.from_geometry(13, 3.5, 25.6, 12), fw.Bearing(5, 4, 2, 0.4)):
+        assert fw.Bearing(str(bearing)) == bearing
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: fw.Bearing("62050"), "no bearing named '62050'"),
+        (lambda: fw.Bearing("5.4 3.6 2.4"), "four fault orders"),
+        (lambda: fw.Bearing(5.4, 3.6), "bsf must be a positive"),
+        (lambda: fw.Bearing(162.2, 107.4, 70.6, 11.9), "not in Hz"),
+        (lambda: fw.Bearing(3.6, 5.4, 2.4, 0.4), "swapped"),
+        (lambda: fw.Bearing.from_geometry(9, 39, 7.9), "do not fit"),
+        (lambda: fw.Bearing.from_geometry(8.5, 7.9, 39), "whole"),
+        (lambda: fw.Bearing.from_geometry(9, 7.9, 39, 120), "0 to 90 degrees"),
+        (lambda: fw.Recording(SIGNAL, 1, bearing="bpfi=5.4 bpfo=3.6"), "four fault orders"),
+        (lambda: fw.Recording(SIGNAL, 1, bearing="n=9 d=8 D=39 angel=15"), "does not describe"),
+        (lambda: fw.Recording(SIGNAL, 1, 240, fw.Bearing(*np.multiply(ORDERS, 4))), "not in Hz"),
+        (lambda: fw.Bearing("6205 ratio=30"), "speed of a faster shaft"),
+        (lambda: fw.Bearing(6205).mounted("cage"), "'inner' or 'outer'"),
+    ],
+)
+def test_a_wrong_description_is_refused(make, message):
+    with pytest.raises(fw.InputError, match=message):
+        make()
+
+
+def test_a_doubled_ball_spin_is_refused_with_the_right_value():
+    with pytest.raises(fw.InputError, match=r"half of it as bsf: 2\.3567"):
+        fw.Bearing(bpfi=5.4152, bpfo=3.5848, bsf=4.7134, ftf=0.3983)
+    assert fw.Bearing(5.4, 3.6, 2.4, 0.4).bsf == 2.4
