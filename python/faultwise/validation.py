@@ -1,5 +1,6 @@
 """What every scikit-learn estimator here checks."""
 
+import warnings
 from numbers import Integral
 from typing import Any
 
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from faultwise.arrays import Floats
+from faultwise.arrays import Floats, Mask
 from faultwise.errors import InputError
+from faultwise.ranges import wild_targets
 
 
 def rows_to_predict(estimator: Any, X: ArrayLike, fitted: str) -> Floats:
@@ -32,6 +34,18 @@ def rows_to_predict(estimator: Any, X: ArrayLike, fitted: str) -> Floats:
         estimator, X, reset=False, dtype=np.float64, ensure_all_finite=False
     )
     return table
+
+
+def believable_targets(targets: Floats) -> Mask:
+    """Tell which rows of (rows, targets) a regressor should learn from, and warn of the others."""
+    wild = wild_targets(targets)
+    if wild.any():
+        warnings.warn(
+            f"{wild.sum()} row(s) were left out, as their targets lie far beyond all others: "
+            f"row {wild.argmax()} has {targets[wild][0].tolist()}",
+            stacklevel=3,
+        )
+    return ~wild
 
 
 def check_counts(estimator: object, **least: int) -> None:

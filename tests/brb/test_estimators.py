@@ -83,3 +83,21 @@ def test_references_merge_when_tied_and_find_clusters():
 def test_a_grid_too_large_is_refused():
     with pytest.raises(fw.InputError, match="too large to hold"):
         fw.BRBClassifier(10, max_rules=10**20).fit(np.eye(12), np.arange(12) % 2)
+
+
+@pytest.mark.parametrize("kind", [fw.BRBClassifier, fw.PSBRBClassifier, fw.BRBRegressor])
+def test_a_rule_that_no_row_fired_is_ignorant(kind):
+    diagonal = np.linspace(0, 3, 90, endpoint=False)
+    X = np.column_stack([diagonal, diagonal])
+    model = kind(n_references=5).fit(X, diagonal.astype(int))
+    unfired = model.rules_.activations(X).sum(axis=0) == 0
+    assert unfired.sum() >= 10
+    assert not model.rules_.beliefs[unfired].any()
+    assert model.infer([[0.0, 3.0]]).ignorance == 1
+    assert model.infer(X).ignorance.max() < 0.01
+
+
+def test_an_empty_interval_is_ignorant():
+    X = np.append(np.linspace(0, 1, 30), np.linspace(9, 10, 30))[:, None]
+    model = fw.IBRBClassifier(5, spacing="even").fit(X, X[:, 0] > 5)
+    assert_allclose(model.infer([[0.5], [5.0]]).ignorance, [0, 1], atol=1e-9)

@@ -58,9 +58,30 @@ def test_the_default_beats_wiener_and_the_paper(trained, training, fresh, snr):
 
 
 @pytest.mark.parametrize("preset", ["adae", "paper"])
-def test_a_clean_signal_is_left_alone(trained, fresh, preset):
-    clean = np.vstack([fresh, np.sin(0.3 * np.arange(512))])
-    assert prd(clean, trained[preset].transform(clean)).max() < 3
+def test_a_signal_with_no_noise_is_left_alone(trained, preset):
+    tone = np.sin(0.3 * np.arange(512))
+    assert prd(tone, trained[preset].transform(tone)) < 3
+
+
+@pytest.mark.parametrize("kind", [ADAE, PaperADAE])
+def test_a_floor_that_is_said_to_be_clean_is_kept(training, fresh, kind):
+    assert prd(fresh, kind(clean=True, steps=20).fit(training).transform(fresh)).max() < 3
+
+
+def test_pytorchs_global_settings_change_nothing(training, fresh):
+    def denoised():
+        return ADAE(steps=2).fit(training).transform(fresh)
+
+    usual, precision = denoised(), torch.backends.fp32_precision
+    torch.set_default_dtype(torch.float64)
+    torch.backends.fp32_precision = "ieee"
+    try:
+        with torch.device("meta"), torch.inference_mode():
+            np.testing.assert_array_equal(denoised(), usual)
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+        torch.backends.fp32_precision = precision
 
 
 @pytest.mark.parametrize("preset", ["adae", "paper"])
@@ -130,7 +151,7 @@ def test_misuse_is_explained(training):
 def test_it_learns_from_the_noisy_recording_itself_and_survives_a_model_file(tmp_path):
     clean = fw.simulate("outer", seconds=3, random_state=0)
     noisy = fw.Recording(add_noise(clean.signal, -3, 0), clean.fs)
-    fitted = fit_denoiser({"name": "adae", "steps": 20}, [noisy], noisy=True)
+    fitted = fit_denoiser({"name": "adae", "steps": 20}, [noisy])
     fw.save(fitted, tmp_path / "model")
     cleaned = denoise(fw.load(tmp_path / "model"), noisy).signal
     np.testing.assert_array_equal(cleaned, denoise(fitted, noisy).signal)

@@ -15,7 +15,8 @@ from faultwise.brb.losses import LogLoss
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
-from faultwise.brb.training import HOLD_PER_BASE, train
+from faultwise.brb.training import HOLD_PER_BASE, admit_ignorance, train
+from faultwise.ranges import wild_as_missing
 
 
 class BRBClassifier(RuleClassifier):
@@ -89,6 +90,7 @@ class BRBClassifier(RuleClassifier):
             start = self._with_class_grades(self._over_own_columns(self.rules))
         targets = (labels[:, None] == self.classes_).astype(float)
         if start is None:
+            table = wild_as_missing(table, targets.argmax(axis=1))
             # Rare classes need references of their own as much as common ones do.
             balanced = compute_sample_weight("balanced", labels)
             structure = Structure(self.n_references, self.spacing, self.max_rules, self.max_bases)
@@ -96,7 +98,7 @@ class BRBClassifier(RuleClassifier):
                 table, targets, balanced, rng, attributes=self._column_names(), grades=self.classes_
             )
         weights = compute_sample_weight(self.class_weight, labels)
-        self.rules_ = train(
+        trained = train(
             start,
             table,
             LogLoss(targets, weights / weights.sum()),
@@ -106,4 +108,5 @@ class BRBClassifier(RuleClassifier):
             hold=HOLD_PER_BASE * len(start.bases) if self.hold is None else self.hold,
             learn_references=self.learn_references,
         )
+        self.rules_ = admit_ignorance(trained, table) if self.rules is None else trained
         return self

@@ -17,6 +17,7 @@ from faultwise.brb.references import Spacing, place_references
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import Condition, Rule
 from faultwise.errors import InputError
+from faultwise.ranges import tamed
 from faultwise.validation import check_counts
 
 # How many similarities to hold at once.
@@ -132,9 +133,10 @@ class EBRBClassifier(RuleClassifier):
             raise InputError(f"n_references must be at most {_MOST_REFERENCES}")
         table, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
+        self.classes_, indices = np.unique(labels, return_inverse=True)
         checks.check_size(len(table), 1, len(self.classes_))
-        references = [place_references(own, self.n_references, self.spacing) for own in table.T]
+        columns = tamed(table, indices).T
+        references = [place_references(own, self.n_references, self.spacing) for own in columns]
         beliefs = labels[:, None] == self.classes_
         self.rules_ = ExtendedRules(references, table, beliefs, self._column_names(), self.classes_)
         return self

@@ -18,7 +18,8 @@ from faultwise.brb.estimator import RuleClassifier
 from faultwise.brb.interval_rules import IntervalRules
 from faultwise.brb.losses import CustomLoss
 from faultwise.brb.references import Spacing, place_references
-from faultwise.brb.training import train
+from faultwise.brb.training import admit_ignorance, train
+from faultwise.ranges import wild_as_missing
 from faultwise.validation import check_counts
 
 # How many rows each rule's starting beliefs are worth.
@@ -73,6 +74,7 @@ class IBRBClassifier(RuleClassifier):
         self.classes_, indices = np.unique(labels, return_inverse=True)
         choice = _QUICK_OPTIMIZER if self.optimizer is None else self.optimizer
         self.optimizer_ = plugins.resolve("optimizer", choice)
+        table = wild_as_missing(table, indices)
         counted = self._counted(table, indices)
         loss = CustomLoss(partial(_log_loss, indices))
         rng = np.random.default_rng(self.random_state)
@@ -89,11 +91,12 @@ class IBRBClassifier(RuleClassifier):
         beliefs = np.concatenate([base.beliefs for base in witnesses.bases]) + _FLOOR
         kept = beliefs.sum(axis=1).clip(max=1 - _FLOOR)
         reliabilities = np.maximum(counted.reliabilities, 2 - 1 / kept)
-        self.rules_ = counted.replace(
+        trained = counted.replace(
             beliefs=beliefs / beliefs.sum(axis=1, keepdims=True),
             weights=(kept * (1 - reliabilities) / (1 - kept)).clip(max=1),
             reliabilities=reliabilities,
         )
+        self.rules_ = admit_ignorance(trained, table)
         return self
 
     def _counted(self, table: Floats, indices: Indices) -> IntervalRules:

@@ -100,8 +100,7 @@ class SmoothProblem:
         used = np.clip(used, _NUDGE, 1 - _NUDGE)
         self.origin[self.weights] = np.log(used / (1 - used))
 
-        weights, rules, _ = problem.kernel.activations(problem.table)
-        mass = np.bincount(rules, weights, len(at.rules))[at.free_rules] / len(problem.table)
+        mass = at.rules.firing_totals(problem.table)[at.free_rules] / len(problem.table)
         per_rule = (mass + problem.hold + 1 / len(problem.table)) ** -0.5
         self.scale = np.ones_like(self.origin)
         at.cells(self.scale)[...] = per_rule[:, None]

@@ -20,14 +20,15 @@ from faultwise.brb.pseudo.labels import (
     share_labels,
     split_labels,
 )
-from faultwise.brb.pseudo.lesson import Lesson
 from faultwise.brb.pseudo.records import RuleChange, TrainingRound, compare_rules
+from faultwise.brb.pseudo.training_rows import TrainingRows
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
-from faultwise.brb.training import ATTRIBUTE_WEIGHT_FLOOR, HOLD_PER_BASE, train
+from faultwise.brb.training import ATTRIBUTE_WEIGHT_FLOOR, HOLD_PER_BASE, admit_ignorance, train
 from faultwise.errors import InputError
 from faultwise.progress import track
+from faultwise.ranges import wild_as_missing
 from faultwise.validation import check_counts
 
 # More rules always fit a little better, so a new reference must cut the loss by this share.
@@ -155,15 +156,16 @@ class PSBRBClassifier(RuleClassifier):
             labels = self.classes_[codes[known]]
             expert = self._with_class_grades(self._over_own_columns(self.rules))
             codes[known] = np.searchsorted(self.classes_, labels)
+        table = wild_as_missing(table, codes)
         targets = np.eye(len(self.classes_))[codes[known]]
         weights = np.full(len(targets), 1 / len(targets))
-        labelled = Lesson(table[known], targets, weights, self.decision == "utility")
-        self.rules_ = self._train(expert or self._first_rules(labelled, rng), labelled, rng)
-        self.initial_rules_ = self.rules_
+        labelled = TrainingRows(table[known], targets, weights, self.decision == "utility")
+        rules = self._train(expert or self._first_rules(labelled, rng), labelled, rng)
+        self.rules_ = self.initial_rules_ = self._finished(rules, labelled)
         self.rounds_: list[TrainingRound] = []
         self.pseudo_labels_ = np.full(len(table), UNLABELLED, np.int32)
         if not known.all():
-            self._self_train(table, codes, recordings, labelled, expert, rng)
+            self._self_train(table, codes, recordings, labelled, rules, expert, rng)
         return self
 
     def predict(self, X: ArrayLike) -> Labels:
@@ -200,7 +202,8 @@ class PSBRBClassifier(RuleClassifier):
         table: Floats,
         codes: Indices,
         groups: Indices,
-        labelled: Lesson,
+        labelled: TrainingRows,
+        rules: Reasoner,
         expert: Reasoner | None,
         rng: np.random.Generator,
     ) -> None:
@@ -223,50 +226,54 @@ class PSBRBClassifier(RuleClassifier):
                 # Squared, because an average of several opinions is less sure than it should be.
                 targets = found.beliefs[keep, :-1] ** 2
                 targets /= targets.sum(axis=1, keepdims=True)
-            lesson = labelled.extended(pool[keep], targets, self.label_share)
+            rows = labelled.extended(pool[keep], targets, self.label_share)
             if keep.any():
                 # The few labels could not show where references belong; the pseudo-labels can.
                 fresh = structure and not self.rounds_
-                start = (expert or self._first_rules(lesson, rng)) if fresh else self.rules_
-                self.rules_ = self._refit(start, lesson, rng)
+                start = (expert or self._first_rules(rows, rng)) if fresh else rules
+                rules = self._refit(start, rows, rng)
+                self.rules_ = self._finished(rules, rows)
             self.pseudo_labels_[unlabelled] = np.where(keep, found.labels, UNLABELLED)
-            loss = lesson.total_loss(self.rules_)
+            loss = rows.total_loss(self.rules_)
             self.rounds_.append(TrainingRound.of(found, keep, unfamiliar, loss, self.rules_))
 
-    def _refit(self, start: Reasoner, lesson: Lesson, rng: np.random.Generator) -> Reasoner:
-        refitted = self._train(start, lesson, rng)
+    def _finished(self, rules: Reasoner, rows: TrainingRows) -> Reasoner:
+        return admit_ignorance(rules, rows.table) if self.rules is None else rules
+
+    def _refit(self, start: Reasoner, rows: TrainingRows, rng: np.random.Generator) -> Reasoner:
+        refitted = self._train(start, rows, rng)
         if not self.grow:
             return refitted
-        grown = add_reference(refitted, lesson.table, lesson.row_losses(refitted))
+        grown = add_reference(refitted, rows.table, rows.row_losses(refitted))
         if grown is None:
             return refitted
-        grown = self._train(grown, lesson, rng)
-        helps = lesson.total_loss(grown) < (1 - _WORTHWHILE_GROWTH) * lesson.total_loss(refitted)
+        grown = self._train(grown, rows, rng)
+        helps = rows.total_loss(grown) < (1 - _WORTHWHILE_GROWTH) * rows.total_loss(refitted)
         return grown if helps else refitted
 
-    def _first_rules(self, lesson: Lesson, rng: np.random.Generator) -> Reasoner:
+    def _first_rules(self, rows: TrainingRows, rng: np.random.Generator) -> Reasoner:
         structure = Structure(self.n_references, self.spacing, self.max_rules, self.max_bases)
         blank = structure.blank_rules(
-            lesson.table,
-            lesson.targets,
-            lesson.balanced_weights(),
+            rows.table,
+            rows.targets,
+            rows.balanced_weights(),
             rng,
             attributes=self._column_names(),
             grades=self.classes_,
         )
         # One number cannot teach a whole distribution, so the paper starts from an expert's.
-        return lesson.counted(blank) if lesson.by_utility else blank
+        return rows.counted(blank) if rows.by_utility else blank
 
-    def _train(self, start: Reasoner, lesson: Lesson, rng: np.random.Generator) -> Reasoner:
+    def _train(self, start: Reasoner, rows: TrainingRows, rng: np.random.Generator) -> Reasoner:
         return train(
             start,
-            lesson.table,
-            lesson.loss(start),
+            rows.table,
+            rows.loss(start),
             self.optimizer_,
             rng,
             frozen=self.frozen,
             hold=HOLD_PER_BASE * len(start.bases) if self.hold is None else self.hold,
-            weight_floor=0.0 if lesson.by_utility else ATTRIBUTE_WEIGHT_FLOOR,
+            weight_floor=0.0 if rows.by_utility else ATTRIBUTE_WEIGHT_FLOOR,
         )
 
     def _check_settings(self) -> None:

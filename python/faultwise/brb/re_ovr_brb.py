@@ -19,12 +19,13 @@ from faultwise.brb.ovr.one_versus_rest import OneVersusRest
 from faultwise.brb.ovr.pair_learner import PairLearner
 from faultwise.brb.ovr.paper_learner import PaperLearner
 from faultwise.brb.ovr.results import Assessment
-from faultwise.brb.ovr.study import Study, Task, column_scales, filled_in
 from faultwise.brb.ovr.submodel import Submodel
+from faultwise.brb.ovr.training_set import Task, TrainingSet, filled_in
 from faultwise.brb.ovr.tuning import tuned
 from faultwise.errors import InputError
 from faultwise.fleet import spread
 from faultwise.progress import track
+from faultwise.ranges import wild_as_missing
 from faultwise.validation import check_counts, rows_to_predict
 
 _QUICK_OPTIMIZER = {"name": "lbfgs", "iterations": 12}
@@ -133,10 +134,10 @@ class REOvRBRBClassifier(RuleClassifier):
         self.optimizer_ = plugins.resolve("optimizer", choice)
 
         names = checks.attribute_names(self._column_names(), table.shape[1])
-        filled = filled_in(table, indices)
-        scales = column_scales(filled)
-        study = Study(filled, names, scales, self.psi, gate, self.optimizer_)
-        learner = self._learner(study, len(classes))
+        filled = filled_in(wild_as_missing(table, indices), indices)
+        scales = (filled - filled[0]).std(axis=0)  # exactly 0 for a constant column
+        data = TrainingSet(filled, names, scales, self.psi, gate, self.optimizer_)
+        learner = self._learner(data, len(classes))
         seeds = np.random.default_rng(self.random_state).integers(2**63, size=len(classes))
         tasks = (
             Task(str(label), indices == at, np.random.default_rng(seeds[at]))
@@ -173,9 +174,9 @@ class REOvRBRBClassifier(RuleClassifier):
             if not (isinstance(value, Real) and 0 <= float(value) <= 1e6):
                 raise InputError(f"{name} must be a number from 0 to a million, not {value!r}")
 
-    def _learner(self, study: Study, classes: int) -> Callable[[Task], Submodel]:
-        rows, width = study.table.shape
+    def _learner(self, data: TrainingSet, classes: int) -> Callable[[Task], Submodel]:
+        rows, width = data.table.shape
         count = int(self.n_references or max(4, min(20 // width, math.isqrt(rows) // 2)))
         if self.method == "paper":
-            return PaperLearner(study, count, self.n_attributes)
-        return PairLearner(study, count, self.max_bases, self.noise, classes)
+            return PaperLearner(data, count, self.n_attributes)
+        return PairLearner(data, count, self.max_bases, self.noise, classes)

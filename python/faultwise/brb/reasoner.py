@@ -139,6 +139,11 @@ class Reasoner(ABC):
         table = self.table(X)
         return csr_array(self._activations(table), shape=(len(table), len(self)))
 
+    def firing_totals(self, X: ArrayLike) -> Floats:
+        """Return how many rows' worth of activation each rule gets from `X`."""
+        weights, rules, _ = self._activations(self.table(X))
+        return as_floats(np.bincount(rules, weights, len(self)))
+
     def rules(self) -> list[Rule]:
         """List every rule."""
         return [self._numbered(index)[0] for index in range(len(self))]

@@ -15,8 +15,9 @@ from faultwise.brb.losses import GaussianLoss
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
-from faultwise.brb.training import train
-from faultwise.validation import check_counts
+from faultwise.brb.training import admit_ignorance, train
+from faultwise.ranges import wild_as_missing
+from faultwise.validation import believable_targets, check_counts
 
 # The bases' opinions multiply, and the utility needs only mild ones: many bases are held firmly.
 _HOLD = 0.2
@@ -61,11 +62,13 @@ class BRBRegressor(RegressorMixin, RuleEstimator):
         table, targets = validate_data(
             self, X, y, dtype=np.float64, y_numeric=True, ensure_all_finite="allow-nan"
         )
-        targets = targets.astype(float)
+        believable = believable_targets(targets[:, None].astype(float))
+        table, targets = table[believable], targets[believable].astype(float)
         self.optimizer_ = plugins.resolve("optimizer", self.optimizer)
         rng = np.random.default_rng(self.random_state)
         if self.rules is None:
             check_counts(self, n_grades=2)
+            table = wild_as_missing(table)
             structure = Structure(self.n_references, self.spacing, self.max_rules, self.max_bases)
             start: Reasoner = structure.blank_rules(
                 table,
@@ -77,7 +80,7 @@ class BRBRegressor(RegressorMixin, RuleEstimator):
             )
         else:
             start = self._over_own_columns(self.rules)
-        self.rules_ = train(
+        trained = train(
             start,
             table,
             GaussianLoss(targets),
@@ -87,6 +90,7 @@ class BRBRegressor(RegressorMixin, RuleEstimator):
             hold=_HOLD * len(start.bases) ** 2 if self.hold is None else self.hold,
             learn_references=self.learn_references,
         )
+        self.rules_ = admit_ignorance(trained, table) if self.rules is None else trained
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

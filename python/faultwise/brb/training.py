@@ -20,6 +20,8 @@ R = TypeVar("R", bound=Reasoner)
 ATTRIBUTE_WEIGHT_FLOOR = 0.2
 # A good `hold` for blank rules. Each further base can overfit in ways of its own.
 HOLD_PER_BASE = 0.15
+# A rule with less than this share of one row's activation has learnt little beside its start.
+_FAINT = HOLD_PER_BASE / 3
 
 
 def train(
@@ -68,6 +70,22 @@ def train(
     best = plugins.checked(optimizer, optimizer.minimize(problem, rng), problem.start.shape)
     trained = coordinates.rules_at(np.clip(best, problem.lower, problem.upper))
     return cast(R, _rescaled(trained, is_frozen, 1, 1) if learn_weights else trained)
+
+
+def admit_ignorance(rules: R, table: Floats) -> R:
+    """Return rules that started blank, with no belief in those that `table` never fired.
+
+    Equal beliefs would claim to know that the grades are equally likely there. The beliefs of a
+    rule that fired only faintly shrink in proportion.
+    """
+    known = np.minimum(rules.firing_totals(table) / _FAINT, 1)
+    if known.min() == 1:
+        return rules
+    shares = np.split(
+        known[:, None], np.cumsum([len(base) for base in rules.bases[:-1]], dtype=int)
+    )
+    pairs = zip(rules.bases, shares, strict=True)
+    return cast(R, rules.with_bases([b.replace(beliefs=b.beliefs * share) for b, share in pairs]))
 
 
 def _rescaled(

@@ -46,8 +46,8 @@ class CMAES(Plugin):
             losses = problem.losses(feasible)
             if losses.min() < best_loss:
                 best, best_loss = feasible[losses.argmin()], losses.min()
-            lessons = self._lessons(samples, feasible[:, free] / span)
-            strategy.tell(list(lessons), losses.tolist(), check_points=False)
+            told = self._points_to_tell(samples, feasible[:, free] / span)
+            strategy.tell(list(told), losses.tolist(), check_points=False)
             if strategy.stds.max() < _SMALLEST_STEP or np.ptp(losses) == 0:
                 break
         return best
@@ -78,7 +78,7 @@ class CMAES(Plugin):
         mirrored = 2 * np.clip(points, problem.lower, problem.upper) - points
         return np.clip(mirrored, problem.lower, problem.upper)
 
-    def _lessons(self, samples: Floats, repaired: Floats) -> Floats:
+    def _points_to_tell(self, samples: Floats, repaired: Floats) -> Floats:
         return samples
 
 
@@ -90,7 +90,7 @@ class ProjectedCMAES(CMAES):
     def _repair(self, problem: Problem, points: Floats) -> Floats:
         return problem.project(points)
 
-    def _lessons(self, samples: Floats, repaired: Floats) -> Floats:
+    def _points_to_tell(self, samples: Floats, repaired: Floats) -> Floats:
         return repaired
 
 

@@ -71,8 +71,8 @@ def fit_denoiser(
     sources
         Recordings or manifest rows. Memory does not grow with their number.
     noisy
-        Whether the recordings hold the very noise that is to be removed. The denoiser then learns
-        from a Wiener-filtered copy, since it would otherwise take that noise for signal.
+        Whether the denoiser should learn from a Wiener-filtered copy. That is for one that would
+        take the recordings' own noise for signal; ours find that noise themselves.
     """
     fitted: plugins.Denoiser = copy.deepcopy(plugins.resolve("denoiser", denoiser))
     chosen = [sources[index] for index in _evenly(len(sources), _TRAINING_WINDOWS)]
@@ -84,11 +84,17 @@ def fit_denoiser(
     if not windows:
         raise InputError("there is no signal to fit the denoiser on")
     longest = max(map(len, windows))
-    lesson = np.array([window for window in windows if len(window) == longest])
+    examples = np.array([window for window in windows if len(window) == longest])
     if noisy:
-        lesson = plugins.create("denoiser", "wiener").fit(lesson).transform(lesson)
-    fitted.fit(lesson)
+        examples = without_own_noise(examples)
+    fitted.fit(examples)
     return fitted
+
+
+def without_own_noise(windows: ArrayLike) -> Floats:
+    """Return the windows as filtered by a Wiener filter that has learnt from those same windows."""
+    rows = as_floats(windows)
+    return plugins.create("denoiser", "wiener").fit(rows).transform(rows)  # type: ignore[no-any-return]
 
 
 def denoise(denoiser: plugins.Denoiser, recording: Recording) -> Recording:

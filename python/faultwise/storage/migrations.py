@@ -10,6 +10,7 @@ Migrations are named and not imported, so that opening a file imports only what 
 
 MIGRATIONS: dict[tuple[str, int], str] = {
     # ("tag", old version): "module:function"
+    ("tsk-nodes", 1): "faultwise.storage.upgrades.estimators:unbounded_nodes",
 }
 
 # Format 1 named each part by its class, and had no versions. Each is version 1 of its tag.

@@ -182,9 +182,9 @@ _PARTS = [
     ),
     Part(
         "tsk-nodes",
-        1,
+        2,
         "faultwise.tsk.nodes:Nodes",
-        "offset scale centres group consequents projection enhancement gaussian intercept",
+        "offset scale centres group consequents projection enhancement gaussian intercept reach",
     ),
     Part("tsk-sums", 1, "faultwise.tsk.sums:Sums", "table orthogonal count sample fingerprint"),
     Part(

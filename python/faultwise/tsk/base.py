@@ -25,7 +25,7 @@ from faultwise.tsk.nodes import Nodes
 from faultwise.tsk.sample import Sample
 from faultwise.tsk.settings import Settings, check_node_count
 from faultwise.tsk.sums import Sums
-from faultwise.validation import check_counts, rows_to_predict
+from faultwise.validation import believable_targets, check_counts, rows_to_predict
 
 Block = tuple[Any, ...] | Callable[[], tuple[Any, ...]]
 
@@ -120,7 +120,7 @@ class TSKBLS(BaseEstimator):
         check_counts(SimpleNamespace(count=count), count=1)
         check_node_count(len(self.nodes_) + count)
         batch = self._batch(X, y, sample_weight, classes=sums.sample.classes)
-        sample = Sample.of(batch, design.sample_size(len(self.nodes_) + count))
+        sample = Sample.of(batch, design.sample_size(len(self.nodes_) + count)).tamed()
         nodes = design.enhance(self.nodes_, sample, count, self._generator(len(self.nodes_)))
         return self._solve(nodes, sums.widened(nodes, self._weighted(batch)))
 
@@ -164,13 +164,16 @@ class TSKBLS(BaseEstimator):
         settings = Settings.of(self)
         X, y, classes = self._check_rows(X, y, classes, reset)
         settings.check_inputs(X.shape[1])
-        return Batch(X, y, _check_weights(weights, y), classes)
+        weights = _check_weights(weights, y)
+        if classes is None:
+            weights = weights * believable_targets(y)
+        return Batch(X, y, weights, classes)
 
     def _draw_nodes(self, sample: Sample) -> Nodes:
         if not len(sample.keys):
             raise InputError("there is nothing to learn from: every row's weight is zero")
         self._weigh_classes(sample)
-        chosen, rng = Settings.of(self), self._generator(0)
+        chosen, rng, sample = Settings.of(self), self._generator(0), sample.tamed()
         nodes = design.draw_rules(sample, chosen.n_subsystems, chosen.n_rules, chosen.paper, rng)
         return design.enhance(nodes, sample, chosen.n_enhancement, rng)
 

@@ -18,6 +18,8 @@ _RULE_OUTPUT = 0.3  # a small output means a large weight, on which the ridge te
 # The factor on the squared distance in the widest Gaussian. Classes end more abruptly than numbers.
 _WIDEST_FOR_CLASSES, _WIDEST_FOR_NUMBERS = 1.0, 0.5
 _TANH_RANGE = 0.8
+# In overall spreads of the rows. A new class this far out is still told from all the others.
+_REACH = 10.0
 
 inner = _core.solve.inner
 
@@ -60,6 +62,7 @@ def draw_rules(
         enhancement=np.empty((0, len(projection) + 2)),
         gaussian=not paper,
         intercept=not paper,
+        reach=_REACH * (np.sqrt(len(scale)).item() if paper else _RULE_SHARPNESS),
     )
 
 
@@ -67,7 +70,8 @@ def enhance(nodes: Nodes, sample: Sample, count: int, rng: np.random.Generator) 
     """Return `nodes` with `count` more enhancement nodes."""
     if not count:
         return nodes
-    points = inner((sample.inputs - nodes.offset) * nodes.scale, nodes.projection)
+    scaled = ((sample.inputs - nodes.offset) * nodes.scale).clip(-nodes.reach, nodes.reach)
+    points = inner(scaled, nodes.projection)
     if nodes.gaussian:
         widest = _WIDEST_FOR_NUMBERS if sample.classes is None else _WIDEST_FOR_CLASSES
         added = widest * _gaussian_nodes(points, count, rng)

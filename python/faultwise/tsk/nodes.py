@@ -1,6 +1,7 @@
 """The fixed part of a TSK-BLS model: its fuzzy rules and enhancement nodes."""
 
 import hashlib
+import math
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -32,6 +33,8 @@ class Nodes:
         Whether the activation is ``exp``, which makes a node a Gaussian, or ``tanh``.
     intercept : bool
         Whether a constant 1 comes before the other nodes.
+    reach : float
+        Scaled inputs are cut off this far from 0, which bounds the pull of a wild row.
     """
 
     offset: Floats
@@ -43,6 +46,7 @@ class Nodes:
     enhancement: Floats
     gaussian: bool
     intercept: bool
+    reach: float = math.inf
 
     @property
     def rule_columns(self) -> slice:
@@ -59,6 +63,6 @@ class Nodes:
     def fingerprint(self) -> str:
         """Return a digest that differs between any two sets of nodes."""
         digest = hashlib.sha256()
-        for field in fields(self):
+        for field in fields(self)[:-1]:  # The reach follows from the rest.
             digest.update(np.ascontiguousarray(getattr(self, field.name), "<f8").data)
         return digest.hexdigest()

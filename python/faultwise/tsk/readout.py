@@ -54,6 +54,8 @@ class _Solver:
         self.values = nodes.values(sums.sample.inputs)
         self.targets = targets(sums.sample.y, sums.sample.classes)
         self.shares = sums.sample.shares
+        # No other row can predict a wild one, whose error would then choose the ridge term alone.
+        self.usual = (sums.sample.tamed().inputs == sums.sample.inputs).all(axis=1, keepdims=True)
         self.left_out = sums.sample.observation_weights
         self.node_means = self._mean(self.values)
         variances = self._mean((self.targets - self._mean(self.targets)) ** 2)
@@ -99,7 +101,8 @@ class _Solver:
         residuals = self.targets - _core.solve.inner(self.values, weights.T)
         leverages = self.left_out * leverages
         residuals /= np.maximum(1 - leverages, 1e-9)[:, None]
-        error = float(np.nan_to_num(np.sum(self._mean(residuals**2) / self.variances), nan=np.inf))
+        errors = self._mean(self.usual * residuals**2) / self.variances
+        error = float(np.nan_to_num(errors.sum(), nan=np.inf))
         return Readout(
             alpha, weights, self.node_means, self.targets - residuals, error, leverages.mean()
         )

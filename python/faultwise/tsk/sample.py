@@ -4,7 +4,7 @@ It holds the distinct rows with the smallest hashes. So the samples of two batch
 sample of both, whatever their order, and a repeated row is one row of greater weight.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from faultwise import _core
 from faultwise.arrays import Floats, Indices, Labels, as_floats
 from faultwise.errors import InputError
+from faultwise.ranges import tamed
 from faultwise.tsk.batch import MAX_OUTPUTS, Batch, check_limit, join_classes
 
 VALIDATION_ROWS = 1024
@@ -71,6 +72,10 @@ class Sample:
             for name in ("keys", "inputs", "y", "weights", "copies")
         }
         return Sample(self.size, classes=classes, totals=totals, **rows)._thinned()
+
+    def tamed(self) -> "Sample":
+        """Return the sample with its wild inputs pulled in, to draw nodes from."""
+        return replace(self, inputs=tamed(self.inputs, self.groups))
 
     def places_among(self, classes: Labels | None) -> Indices | slice:
         """Return where this sample's outputs lie among those of more classes."""

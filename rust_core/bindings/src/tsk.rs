@@ -19,6 +19,7 @@ struct NodeArrays<'py> {
     enhancement: Floats<'py>,
     gaussian: bool,
     intercept: bool,
+    reach: f64,
 }
 
 impl NodeArrays<'_> {
@@ -33,6 +34,7 @@ impl NodeArrays<'_> {
             enhancement: self.enhancement.rows()?,
             gaussian: self.gaussian,
             intercept: self.intercept,
+            reach: self.reach,
         })
     }
 }

@@ -9,7 +9,13 @@ from pydantic import Field
 
 from faultwise.errors import InputError, PluginError
 from faultwise.plugins import Plugin
-from faultwise.signals.denoising import SHORTEST, Singles, in_windows, standard_windows
+from faultwise.signals.denoising import (
+    SHORTEST,
+    Singles,
+    in_windows,
+    standard_windows,
+    without_own_noise,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -24,6 +30,8 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 class _Autoencoder(Plugin):
     snr: Decibels | tuple[Decibels, Decibels] = (-6.0, 0.0)
     """The signal-to-noise ratio to train for, in dB: a known level, or a range if unknown."""
+    clean: bool = False
+    """Whether the training windows' own white floor is signal to keep, and not noise."""
     steps: int | None = Field(default=None, ge=1)
     """Training steps of 16 windows each. By default 50 passes over the windows, at most 5,000."""
     random_state: int = Field(default=0, ge=0, lt=2**63)
@@ -32,7 +40,7 @@ class _Autoencoder(Plugin):
     """With "auto", a CUDA GPU does the work if there is one."""
 
     def fit(self, windows: ArrayLike, y: object = None) -> Self:
-        """Learn to recover these windows, which count as clean, from added white noise."""
+        """Learn to recover these windows, less any white noise of their own, from added noise."""
         from faultwise.signals.wiener import learn_spectra
         from faultwise_adae import runtime, training
 
@@ -40,6 +48,8 @@ class _Autoencoder(Plugin):
         if not len(clean):
             raise InputError(f"{self.name} needs varying windows of {SHORTEST} samples or more")
         with runtime.repeatable(self.random_state):
+            if not self.clean:
+                clean = standard_windows(without_own_noise(clean))
             spectra = learn_spectra(clean)
             network = self._network(spectra).to(runtime.device(self.device))
             training.train(network, clean, self.snr, self.steps, self.random_state)
@@ -55,7 +65,7 @@ class _Autoencoder(Plugin):
             raise PluginError(f"the denoiser {self.name!r} must be fitted first")
         weights = dict(self.state)
         try:
-            with runtime.seeded(0):
+            with runtime.isolated(0):
                 network = self._network(weights.pop("spectra"))
             runtime.restore(network, weights)
         except RuntimeError as error:

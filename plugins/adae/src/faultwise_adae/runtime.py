@@ -17,11 +17,16 @@ def device(choice: str) -> torch.device:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed PyTorch's generator for the block, leaving the caller's sequence undisturbed."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
+def isolated(seed: int) -> Iterator[None]:
+    """Work from a seed in single precision, whatever the caller has set, and undo that after."""
+    dtype = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with torch.random.fork_rng(devices=[]), torch.device("cpu"):
+            torch.default_generator.manual_seed(seed)
+            yield
+    finally:
+        torch.set_default_dtype(dtype)
 
 
 @contextmanager
@@ -30,18 +35,22 @@ def repeatable(seed: int) -> Iterator[None]:
 
     That takes one thread, since the order of a sum follows the number of threads.
     """
-    threads = torch.get_num_threads()
+    # `cudnn.flags` would also read the TF32 switch, which fails once `fp32_precision` is set.
+    cudnn = torch.backends.cudnn
+    threads, settings = torch.get_num_threads(), (cudnn.deterministic, cudnn.benchmark)
     torch.set_num_threads(1)
+    cudnn.deterministic, cudnn.benchmark = True, False
     try:
         with (
-            seeded(seed),
+            isolated(seed),
+            torch.inference_mode(False),
             torch.enable_grad(),
             threadpool_limits(1, "blas"),
-            torch.backends.cudnn.flags(enabled=True, deterministic=True),
         ):
             yield
     finally:
         torch.set_num_threads(threads)
+        cudnn.deterministic, cudnn.benchmark = settings
 
 
 def weights(network: Network) -> dict[str, Singles]:
@@ -51,7 +60,9 @@ def weights(network: Network) -> dict[str, Singles]:
 
 def restore(network: Network, weights: Mapping[str, Singles]) -> None:
     """Give the network trained weights, ready for use."""
-    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    network.load_state_dict(
+        {name: torch.tensor(value, device="cpu") for name, value in weights.items()}
+    )
     network.eval()
 
 

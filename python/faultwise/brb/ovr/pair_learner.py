@@ -8,8 +8,8 @@ import numpy as np
 from faultwise import _core, plugins
 from faultwise.arrays import Floats, Indices
 from faultwise.brb.ovr.pair_problem import PairProblem
-from faultwise.brb.ovr.study import Study, Task
 from faultwise.brb.ovr.submodel import Submodel, pairs_kernel
+from faultwise.brb.ovr.training_set import Task, TrainingSet
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rule_set import RuleSet
 
@@ -32,14 +32,14 @@ _HOLD, _LEAST_HOLD = 0.5, 4e-4
 class PairLearner:
     """Several two-grade bases on pairs of columns, fitted to noisy copies of the rows."""
 
-    study: Study
+    data: TrainingSet
     n_references: int
     max_bases: int
     noise: float
     classes: int
 
     def __call__(self, task: Task) -> Submodel:
-        study = self.study
+        data = self.data
         rows, own, weights = self._sample(task)
         targets = (np.arange(len(rows)) < own).astype(float)
         # As many rows of the rest as of the class, so that a rare class gets references of its own.
@@ -55,19 +55,19 @@ class PairLearner:
         sizes = [math.prod(len(references[at]) for at in pair) for pair in pairs]
 
         rows = rows.take(columns, axis=1)
-        distribution = study.distribution(columns, rows[:own])
-        typical = _core.ovr.Typical(*distribution, study.psi)
-        trust = study.gate.trust(*typical.assess(rows, np.ones(len(columns)), False))
+        distribution = data.distribution(columns, rows[:own])
+        typical = _core.ovr.Typical(*distribution, data.psi)
+        trust = data.gate.trust(*typical.assess(rows, np.ones(len(columns)), False))
         # Between them, the blank bases give the class its share of the weights.
         odds = (weights[:own].sum() / weights[own:].sum()) ** (1 / len(pairs))
         kernel = pairs_kernel([(at, references[at]) for at in pair] for pair in pairs)
         start = np.full(sum(sizes), odds / (1 + odds))
         hold = max(_HOLD / evidence, _LEAST_HOLD)
-        problem = PairProblem(kernel, start, (rows, targets, weights), study.gate, trust, hold)
-        best = study.optimizer.minimize(problem, task.rng)
-        beliefs = problem.project(plugins.checked(study.optimizer, best, start.shape))
+        problem = PairProblem(kernel, start, (rows, targets, weights), data.gate, trust, hold)
+        best = data.optimizer.minimize(problem, task.rng)
+        beliefs = problem.project(plugins.checked(data.optimizer, best, start.shape))
 
-        names = [study.attributes[column] for column in columns]
+        names = [data.attributes[column] for column in columns]
         both = np.split(np.column_stack([1 - beliefs, beliefs]), np.cumsum(sizes[:-1]))
         bases = (
             RuleBase(
@@ -78,7 +78,7 @@ class PairLearner:
             )
             for pair, own_beliefs in zip(pairs, both, strict=True)
         )
-        return Submodel(RuleSet(bases, pairs, names), tuple(columns), *distribution, study.psi)
+        return Submodel(RuleSet(bases, pairs, names), tuple(columns), *distribution, data.psi)
 
     def _sample(self, task: Task) -> tuple[Floats, int, Floats]:
         """Return noisy rows, how many of the first are the class's, and weights summing to 1."""
@@ -89,10 +89,10 @@ class PairLearner:
         weights = np.concatenate(
             [np.full(len(own), len(members) ** 0.5 / len(own)), standing * len(others) ** 0.5]
         )
-        rows = self.study.table[np.concatenate([own, rest])]
+        rows = self.data.table[np.concatenate([own, rest])]
         # Each row has a level of its own, so the rules keep fine distinctions where they can.
         level = (task.rng.random((len(rows), 1)) - _CLEAN_SHARE).clip(0) / (1 - _CLEAN_SHARE)
-        rows += task.rng.standard_normal(rows.shape) * level * (self.noise * self.study.scales)
+        rows += task.rng.standard_normal(rows.shape) * level * (self.noise * self.data.scales)
         return rows, len(own), weights / weights.sum()
 
     def _rivals(
@@ -103,12 +103,12 @@ class PairLearner:
         Among dozens of classes only a few can be mistaken for this one, so near rows are favoured.
         """
         table, count = (
-            self.study.table,
+            self.data.table,
             np.clip(min(len(others), _RIVALS_PER_ROW * len(own)), *_OTHER_ROWS),
         )
         others = rng.permutation(others)[: 4 * _OTHER_ROWS[1]]
-        means, spreads = self.study.distribution(list(range(table.shape[1])), table[own])
-        offsets = ((table[others] - means) / (spreads + 0.1 * self.study.scales)).clip(-1e3, 1e3)
+        means, spreads = self.data.distribution(list(range(table.shape[1])), table[own])
+        offsets = ((table[others] - means) / (spreads + 0.1 * self.data.scales)).clip(-1e3, 1e3)
         nearest = others[np.vecdot(offsets, offsets).argsort()]
         rarity = np.arange(len(others)) + float(len(own))
         reach = (1 / rarity).cumsum()

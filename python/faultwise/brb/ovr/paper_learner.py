@@ -10,8 +10,8 @@ from faultwise.arrays import Floats
 from faultwise.brb import checks
 from faultwise.brb.losses import Loss, SquaredError
 from faultwise.brb.ovr.gate import STEP, Gate
-from faultwise.brb.ovr.study import Study, Task
 from faultwise.brb.ovr.submodel import Reading, Submodel
+from faultwise.brb.ovr.training_set import Task, TrainingSet
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.training import train
 from faultwise.plugins.results import name_of
@@ -25,25 +25,25 @@ _LEAST_WEIGHT = 0.01
 class PaperLearner:
     """One five-grade base on the columns that a forest ranks first, fitted on Eq. 22."""
 
-    study: Study
+    data: TrainingSet
     n_references: int
     n_attributes: int
 
     def __call__(self, task: Task) -> Submodel:
         from sklearn.ensemble import RandomForestClassifier
 
-        study = self.study
-        scores = (study.table - study.table.mean(axis=0)) / np.where(study.scales, study.scales, 1)
+        data = self.data
+        scores = (data.table - data.table.mean(axis=0)) / np.where(data.scales, data.scales, 1)
         forest = RandomForestClassifier(random_state=int(task.rng.integers(2**31)))
         importances = forest.fit(scores.clip(-1e30, 1e30), task.members).feature_importances_
         columns = np.argsort(-importances, kind="stable")[: self.n_attributes].tolist()
-        rows, targets = study.table.take(columns, axis=1), task.members.astype(float)
+        rows, targets = data.table.take(columns, axis=1), task.members.astype(float)
 
-        start, reweigh = self._start(rows, columns, task.label), study.gate.fuser is not None
-        distribution = study.distribution(columns, rows[task.members])
-        blank = Submodel(start, tuple(columns), *distribution, study.psi, reweigh)
-        loss: Loss = ScoreError(blank, study.gate, targets) if reweigh else SquaredError(targets)
-        base = train(start, rows, loss, study.optimizer, task.rng, weight_floor=_LEAST_WEIGHT)
+        start, reweigh = self._start(rows, columns, task.label), data.gate.fuser is not None
+        distribution = data.distribution(columns, rows[task.members])
+        blank = Submodel(start, tuple(columns), *distribution, data.psi, reweigh)
+        loss: Loss = ScoreError(blank, data.gate, targets) if reweigh else SquaredError(targets)
+        base = train(start, rows, loss, data.optimizer, task.rng, weight_floor=_LEAST_WEIGHT)
         return replace(blank, rules=base)
 
     def _start(self, rows: Floats, columns: list[int], label: str) -> RuleBase:
@@ -53,7 +53,7 @@ class PaperLearner:
         references = [np.unique(values) for values in quantiles.T]
         count = math.prod(map(len, references))
         cycle = 0.8 * np.eye(len(_LEVELS)) + 0.2 * np.roll(np.eye(len(_LEVELS)), 1, axis=1)
-        if not name_of(self.study.optimizer).endswith("cma-es"):
+        if not name_of(self.data.optimizer).endswith("cma-es"):
             # A gradient hardly moves a belief of 0, and training would stall far from its best.
             cycle = 0.9 * cycle + 0.1 / len(_LEVELS)
         return RuleBase(
@@ -61,7 +61,7 @@ class PaperLearner:
             cycle[np.arange(count) % len(_LEVELS)],
             rule_weights=np.full(count, 0.8),
             utilities=np.linspace(0, 1, len(_LEVELS)),
-            attributes=[self.study.attributes[column] for column in columns],
+            attributes=[self.data.attributes[column] for column in columns],
             reference_names=[_LEVELS if len(own) == len(_LEVELS) else None for own in references],
             grades=[f"{label} {level}" for level in _LEVELS],
         )

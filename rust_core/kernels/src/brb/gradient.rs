@@ -7,7 +7,7 @@ use super::inference::{Forward, PIECE};
 use super::loss::Loss;
 use super::set::RuleSet;
 use super::slopes::Slopes;
-use super::{fusion, witnesses};
+use super::{dempster, fusion};
 use crate::error::Result;
 use crate::simd::{self, F64x8, LANES, Lanes, Simd};
 use crate::{Rows, parallel};
@@ -98,7 +98,7 @@ fn run_rows<S: Simd>(
         for (index, (slopes, base)) in slopes.iter_mut().zip(&set.bases).enumerate() {
             let evidence = &forward.witnesses[index * size..][..size];
             if several {
-                witnesses::backward(simd, evidence, &forward.products, slope, witness_slope);
+                dempster::backward(simd, evidence, &forward.products, slope, witness_slope);
             }
             let slope = if several { &mut *witness_slope } else { &mut *slope };
             fusion::normalise_backward(simd, evidence, &forward.scales[index], slope);

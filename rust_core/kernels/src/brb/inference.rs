@@ -2,7 +2,7 @@
 
 use super::activation::Firing;
 use super::set::RuleSet;
-use super::{fusion, witnesses};
+use super::{dempster, fusion};
 use crate::error::{Result, check_size};
 use crate::simd::{self, F64x8, LANES, Lanes, Simd};
 use crate::{Rows, parallel};
@@ -140,7 +140,7 @@ impl Forward {
             return &self.witnesses[..size];
         }
         let (products, combined) = (&mut self.products[..size], &mut self.combined[..size]);
-        witnesses::multiply(simd, &self.witnesses, products);
+        dempster::multiply(simd, &self.witnesses, products);
         combined.copy_from_slice(products);
         self.combined_scales = fusion::normalise(simd, combined);
         combined

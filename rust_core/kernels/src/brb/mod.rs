@@ -7,9 +7,10 @@
 pub mod activation;
 mod antecedents;
 mod base;
+mod dempster;
 mod extended;
+mod fuse_degrees;
 pub mod fusion;
-mod given;
 mod gradient;
 mod inference;
 mod loss;
@@ -17,7 +18,6 @@ pub mod matching;
 pub mod ovr;
 mod set;
 mod slopes;
-mod witnesses;
 
 pub use antecedents::{Antecedents, MAX_ATTRIBUTES, MAX_BELIEFS, MAX_RULES};
 pub use extended::ExtendedRules;

@@ -7,7 +7,7 @@ use crate::rows::Rows;
 use crate::simd::{self, F64x8, LANES, Simd};
 use crate::solve::{MAX_UNKNOWNS, dense};
 
-/// Scaled inputs are cut off here, so that no square of a square overflows.
+/// The longest reach, so that no square of a square overflows.
 const FARTHEST: f64 = 1e50;
 /// Exponents are cut off here, so that no product of two nodes is subnormal, and therefore slow.
 const LEAST_EXPONENT: f64 = -200.0;
@@ -34,6 +34,8 @@ pub struct Nodes<'a> {
     pub gaussian: bool,
     /// Whether a row of node values starts with a 1.
     pub intercept: bool,
+    /// Scaled inputs are cut off this far from 0.
+    pub reach: f64,
 }
 
 impl Nodes<'_> {
@@ -47,6 +49,7 @@ impl Nodes<'_> {
         let (count, rules) = (self.offset.len(), self.centres.count());
         require(count > 0 && rules > 0, "the number of inputs and of rules", "at least 1")?;
         require(self.group > 0 && rules % self.group == 0, "the subsystems", "of equal size")?;
+        require(self.reach > 0.0, "the reach", "above 0")?;
         check_size("the number of scales", self.scale.len(), count)?;
         check_size("the width of the centres", self.centres.width(), count)?;
         check_size("the number of consequents", self.consequents.count(), rules)?;
@@ -81,11 +84,12 @@ impl Nodes<'_> {
 
     /// The inputs in units of the rules' widths, each followed by a 1.
     pub(super) fn scaled(&self, inputs: Rows) -> Vec<f64> {
+        let reach = self.reach.min(FARTHEST);
         let mut scaled = vec![1.0; inputs.count() * (inputs.width() + 1)];
         for (index, row) in scaled.chunks_mut(inputs.width() + 1).enumerate() {
             let settings = self.offset.iter().zip(self.scale);
             for ((out, x), (offset, scale)) in row.iter_mut().zip(inputs.row(index)).zip(settings) {
-                *out = ((x - offset) * scale).clamp(-FARTHEST, FARTHEST);
+                *out = ((x - offset) * scale).clamp(-reach, reach);
             }
         }
         scaled

@@ -1,6 +1,5 @@
 """What the submodels learn from."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ class Task(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Study:
+class TrainingSet:
     """What all the submodels learn from."""
 
     table: Floats
@@ -58,12 +57,3 @@ def filled_in(table: Floats, classes: Indices) -> Floats:
     overall = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
     means = np.where(counts > 0, sums / np.maximum(counts, 1), overall)
     return np.where(missing, means[classes], values)
-
-
-def column_scales(table: Floats) -> Floats:
-    """Return each column's standard deviation, with its farthest hundredths pulled in."""
-    ordered = np.sort(table.T, axis=1)
-    trimmed = math.ceil(len(table) / 100) if len(table) >= 20 else 0
-    pulled_in = ordered.clip(ordered[:, [trimmed]], ordered[:, [-1 - trimmed]])
-    scales: Floats = (pulled_in - pulled_in[:, :1]).std(axis=1)
-    return scales

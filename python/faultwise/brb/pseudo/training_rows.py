@@ -12,7 +12,7 @@ from faultwise.brb.reasoner import Reasoner
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingRows:
     """Rows with a probability per class, and weights that sum to 1."""
 
     table: Floats
