@@ -16,6 +16,10 @@ class ModelFileError(InputError):
     """A model file is damaged, too new or not a model file."""
 
 
+class StoreError(InputError):
+    """A monitor's store is damaged, too new, not a store, or cannot be written."""
+
+
 class PluginError(FaultwiseError, ValueError):
     """A plugin is unknown, broken, wrongly configured or returned something unusable."""
 

@@ -1,0 +1,1 @@
+"""Watching a plant over time: its history, baselines, alerts and trends."""

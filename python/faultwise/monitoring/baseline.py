@@ -1,0 +1,136 @@
+"""What is usual for a point, at one speed and load."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
+
+from faultwise.arrays import Floats
+from faultwise.monitoring.packing import pack, unpack
+from faultwise.monitoring.thresholds import Thresholds
+from faultwise.monitoring.visit import Visit
+
+Array = Annotated[Floats, PlainValidator(unpack), PlainSerializer(pack)]
+
+FEWEST = 5
+"""The fewest recordings that give a usual range at all."""
+
+# A fault only adds vibration. So when bands drop this far for good, the machine has been restarted
+# or adjusted, and the other bands' rise is no fault. Tuned on the FEMTO runs.
+_DROP_DB, _DROPPED_BANDS, _DROPPED_RECORDINGS = 6.0, 2, 2
+# The recent level follows each recording by at most this, so that a spike barely moves it.
+_FOLLOWING_DB = 0.5
+
+
+def decibels(values: Floats, unit: str | None) -> Floats:
+    """Return amplitudes in decibels, and decibels as they are."""
+    return values if unit == "dB" else 20 * np.log10(np.maximum(values, 1e-30))
+
+
+def raised(values: Floats, unit: str | None, by: float) -> Floats:
+    """Return values that are so many decibels higher."""
+    return values + by if unit == "dB" else values + np.abs(values) * (10 ** (by / 20) - 1)
+
+
+@dataclass(slots=True)
+class Usual:
+    """The usual range of one measurement. Quartiles keep a few spikes from widening it.
+
+    Attributes
+    ----------
+    median, top
+        The middle of the range, and its upper end: twice as far up as the upper quartile.
+    samples, count
+        The values learnt from, until no more are taken, and how many there were.
+    ceiling
+        What `top` may never pass, so that a slow fault is not learnt as normal.
+    """
+
+    median: Array
+    top: Array
+    samples: Array | None
+    count: int = 1
+    ceiling: Array | None = None
+
+    def learn(self, values: Floats, unit: str | None, drift: float, limits: Thresholds) -> None:
+        """Take one more recording's values, unless the range has settled."""
+        if self.samples is None:
+            return
+        self.samples = np.concatenate([self.samples, values[None]])
+        self.count += 1
+        self.median, upper = _quantiles(np.sort(self.samples, axis=0), 0.5, 0.75)
+        self.top = 2 * upper - self.median
+        if self.count == limits.learning:
+            self.ceiling = raised(self.top, unit, drift)
+        if self.ceiling is not None:
+            self.top = np.minimum(self.top, self.ceiling)
+            self.median = np.minimum(self.median, self.top)
+        if self.count >= limits.settling:
+            self.samples = self.ceiling = None
+
+
+@dataclass(slots=True, eq=False)
+class Baseline:
+    """The usual range of each measurement, by its definition, in one way of running."""
+
+    started: datetime
+    setup: str
+    rpm: float | None
+    load: float | str | None
+    count: int = 0
+    usual: dict[str, Usual] = field(default_factory=dict)
+    recent_bands: Array | None = None
+    dropped: int = 0
+
+    def covers(self, visit: Visit, limits: Thresholds) -> bool:
+        """Tell whether a recording was made in the same way, at about this speed and load."""
+        return (
+            visit.setup == self.setup
+            and _near(visit.rpm, self.rpm, limits.speed_tolerance)
+            and _near(visit.load, self.load, limits.load_tolerance)
+        )
+
+    def of(self, visit: Visit, name: str) -> Usual | None:
+        """Return the usual range of one of a recording's measurements, if it has one yet."""
+        usual = self.usual.get(visit.definition(name)) if name in visit.measurements else None
+        return usual if usual and usual.count >= FEWEST else None
+
+    def learn(self, visit: Visit, limits: Thresholds) -> None:
+        """Learn from a recording's single values, and from the curves that have a rule."""
+        self.count += 1
+        for name, (values, unit, *_) in visit.measurements.items():
+            rule, key = limits.rises.get(name), visit.definition(name)
+            if (values.ndim > 1 and not rule) or not np.isfinite(values).all():
+                continue
+            if key in self.usual:
+                self.usual[key].learn(values, unit, rule.drift if rule else 0.0, limits)
+            else:
+                self.usual[key] = Usual(values, values, values[None])
+
+    def follow_restart(self, visit: Visit, allowed: bool) -> None:
+        """Learn the spectrum's shape anew after a restart. Overall levels keep their baseline."""
+        if "band_levels" not in visit.measurements:
+            return
+        levels = visit.measurements["band_levels"].values
+        recent = levels if self.recent_bands is None else self.recent_bands
+        drops = (levels < recent - _DROP_DB).sum(axis=1).max()
+        self.dropped = self.dropped + 1 if allowed and drops >= _DROPPED_BANDS else 0
+        self.recent_bands = recent + np.clip(levels - recent, -_FOLLOWING_DB, _FOLLOWING_DB)
+        if self.dropped >= _DROPPED_RECORDINGS:
+            self.usual.pop(visit.definition("band_levels"), None)
+            self.recent_bands, self.dropped = levels, 0
+
+
+def _quantiles(ranked: Floats, *shares: float) -> list[Floats]:
+    """Interpolate as `np.quantile` does, which costs ten times as much on so few values."""
+    places = [share * (len(ranked) - 1) for share in shares]
+    return [ranked[int(at)] + at % 1 * (ranked[math.ceil(at)] - ranked[int(at)]) for at in places]
+
+
+def _near(one: Any, other: Any, tolerance: float) -> bool:
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, rel_tol=tolerance)
+    return bool(one == other)

@@ -1,0 +1,161 @@
+"""From recordings to what the history keeps of them. This runs wherever the files are read."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from faultwise.diagnosis.panel import batches
+from faultwise.diagnosis.result import Diagnosis
+from faultwise.diagnosis.screening import Screener
+from faultwise.errors import InputError, describe
+from faultwise.fleet import Failure
+from faultwise.io import cells
+from faultwise.monitoring import facts
+from faultwise.monitoring.assessment import worst
+from faultwise.monitoring.visit import Point, Visit
+from faultwise.plugins.opinion import Finding
+from faultwise.signals.measurements import Measurement
+from faultwise.signals.recording import Recording, Source
+
+if TYPE_CHECKING:
+    from faultwise.diagnosis.diagnoser import Diagnoser
+
+LINES = 400
+"""The most points of a curve that are kept, as in a data collector's usual spectrum."""
+
+
+class Job(NamedTuple):
+    """A recording to measure, with what is remembered of its point."""
+
+    source: Source
+    remembered: Mapping[str, Any]
+
+
+Measured = tuple[Point, Visit]
+
+
+@dataclass(frozen=True)
+class Measurer:
+    """Judges recordings one by one, as `screen` does, and as a trained model does if given."""
+
+    screener: Screener
+    model: Diagnoser | None = None
+
+    def __call__(self, jobs: Sequence[Job | None]) -> list[Measured | Failure | None]:
+        """Return each job's result. A bad recording spoils only itself."""
+        wanted = [job for job in jobs if job]
+        try:
+            results = iter(self._measure(wanted))
+        except Exception as error:
+            if len(jobs) > 1:
+                return [result for job in jobs for result in self([job])]
+            return [Failure(_named(wanted[0].source, describe(error)))]
+        return [job and next(results) for job in jobs]
+
+    def _measure(self, jobs: Sequence[Job]) -> list[Measured]:
+        results: list[Measured] = []
+        for batch in batches(map(_load, jobs)):
+            diagnoses = self.screener.judge(self.screener.panel.measure(batch))
+            verdicts = self.model.diagnose(batch) if self.model else [None] * len(batch)
+            for recording, diagnosis, verdict in zip(batch, diagnoses, verdicts, strict=True):
+                source, remembered = jobs[len(results)]
+                visit = _visit(recording, diagnosis)
+                visit.facts = {**remembered, **facts.stated(source)}
+                if verdict:
+                    _add_verdict(visit, verdict)
+                named = recording if recording.machine and recording.point else source
+                results.append((facts.point_of(named), visit))
+        return results
+
+
+def file_of(source: object) -> tuple[str | None, int | None]:
+    """Return the absolute path of a recording's file and its bytes, if it has one."""
+    path = getattr(source, "path", None)
+    if path is None or not os.path.isfile(path):  # noqa: PTH113 - it takes any text
+        return path and str(path), None
+    return os.path.abspath(path), os.path.getsize(path)  # noqa: PTH100, PTH202
+
+
+def _load(job: Job) -> Recording:
+    recording = facts.load(*job)
+    if recording.time is None:
+        raise InputError(
+            "it has no time: put one in the file's name, as in pump_2024-03-01_14-30.csv, or give "
+            "it in a manifest's time column or as the recording's time"
+        )
+    return recording
+
+
+def _named(source: object, message: str) -> str:
+    path = getattr(source, "path", None)
+    named = path is None or os.path.basename(path) in message  # noqa: PTH119
+    return message if named else f"{path}: {message}"
+
+
+def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:
+    measured = diagnosis.measurements
+    assert measured is not None
+    assert recording.time
+    info = measured.info
+    channels = tuple(map(info.channel, range(info.channel_count)))
+    setup = info.fs, info.unit, channels, info.duration
+    visit = Visit(recording.time, diagnosis.level, diagnosis.findings, *setup)
+    # A speed that was only guessed must not move a changed machine to a fresh baseline.
+    visit.rpm = measured.rpm if info.rpm or recording.tachometer is not None else None
+    visit.load = _load_of(recording.metadata)
+    visit.path, visit.size = file_of(recording)
+    visit.digest = hashlib.sha256(np.ascontiguousarray(recording.signal)).hexdigest()[:16]
+    visit.measurements = {
+        name: _thinned(each)
+        for name, each in measured.items()
+        if each.values.ndim == 1 or (each.values.ndim == 2 and each.axis is not None and each.axis.size)
+    }
+    why = diagnosis.explain()
+    deciding = (o for o in diagnosis.opinions.values() if o.level == diagnosis.level != "normal")
+    fatal = [str(problem) for problem in why.problems if problem.fatal]
+    visit.notes = {
+        "reason": fatal or [opinion.reason for opinion in deciding if opinion.reason],
+        "rules": [str(fired.rule) for fired in why.rules] if diagnosis.findings else [],
+        "readings": list(why.readings),
+        "unchecked": list(why.unchecked),
+        "problems": [*map(str, why.problems)],
+    }
+    return visit
+
+
+def _add_verdict(visit: Visit, trained: Diagnosis) -> None:
+    """Count a trained model's verdict as one more finding, unless it is the healthy class."""
+    if trained.verdict is None or trained.healthy or visit.level in ("stopped", "unusable"):
+        return
+    name, belief = str(trained.verdict), trained.beliefs[trained.verdict]
+    detail = f"the trained model says {name}, with belief {belief:.2f}"
+    visit.findings = (*visit.findings, Finding(name, belief, level="alert", detail=detail))
+    visit.level = worst([visit.level, "alert"])
+
+
+def _load_of(metadata: Mapping[str, object]) -> float | str | None:
+    """Return a "load" column's number, such as 75 for "75 %", or else its text."""
+    for name, value in metadata.items():
+        if cells.key(cells.name_and_unit(str(name))[0]) == "load":
+            text = "" if value is None else str(value).strip().casefold()
+            digits = text.rstrip("%abcdefghijklmnopqrstuvwxyz ")
+            if cells.is_lost(text):
+                return None
+            return cells.number(digits, "," if "," in digits else ".") if digits else text
+    return None
+
+
+def _thinned(measured: Measurement) -> Measurement:
+    """Return a long curve with the highest of each few points, so that no line is lost."""
+    if measured.axis is None or len(measured.axis) <= LINES:
+        return measured
+    step = -(-len(measured.axis) // LINES)
+    starts = np.arange(0, len(measured.axis) - step + 1, step)
+    axis = (measured.axis[starts] + measured.axis[starts + step - 1]) / 2
+    return measured._replace(values=np.fmax.reduceat(measured.values, starts, axis=1), axis=axis)

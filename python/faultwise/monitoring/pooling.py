@@ -1,0 +1,4 @@
+from dataclasses import dataclass
+@dataclass
+class Pool:
+    def add(self, visit): return []
