@@ -37,16 +37,19 @@ def draw_waveform(waveform: Waveform) -> Drawing:
         x = xs[start:stop]
         y = np.concatenate([waveform.highs[start:stop], waveform.lows[start:stop][::-1]])
         depths = (high - y) / (high - low) * WAVEFORM_HEIGHT
-        outlines.append(_path(np.concatenate([x, x[::-1]]), depths) + "z")
-    ticks = _ticks(waveform.start, waveform.end, WIDTH), _ticks(high, low, WAVEFORM_HEIGHT)
+        outlines.append(line_path(np.concatenate([x, x[::-1]]), depths) + "z")
+    ticks = (
+        round_ticks(waveform.start, waveform.end, WIDTH),
+        round_ticks(high, low, WAVEFORM_HEIGHT),
+    )
     return Drawing(WAVEFORM_HEIGHT, "".join(outlines), *ticks)
 
 
 def draw_spectrum(spectrum: Spectrum) -> Drawing:
     """Trace the spectrum."""
     depths = (1 - spectrum.percents / spectrum.ceiling) * SPECTRUM_HEIGHT
-    ticks = _ticks(0, spectrum.top, WIDTH), _ticks(spectrum.ceiling, 0, SPECTRUM_HEIGHT)
-    return Drawing(SPECTRUM_HEIGHT, _path(np.linspace(0, WIDTH, len(depths)), depths), *ticks)
+    ticks = round_ticks(0, spectrum.top, WIDTH), round_ticks(spectrum.ceiling, 0, SPECTRUM_HEIGHT)
+    return Drawing(SPECTRUM_HEIGHT, line_path(np.linspace(0, WIDTH, len(depths)), depths), *ticks)
 
 
 def draw_fault_lines(spectrum: Spectrum, fault: str) -> str:
@@ -55,13 +58,14 @@ def draw_fault_lines(spectrum: Spectrum, fault: str) -> str:
     return "".join(f"M{x:.1f} 0v{SPECTRUM_HEIGHT}" for x in xs)
 
 
-def _path(x: Floats, y: Floats) -> str:
+def line_path(x: Floats, y: Floats) -> str:
+    """Return the SVG path through these points."""
     points = np.rint(np.column_stack([x, y])).astype(int)
     steps = " ".join(map(str, np.diff(points, axis=0).ravel().tolist())).replace(" -", "-")
     return f"M{points[0, 0]} {points[0, 1]}l{steps or '0 0'}"
 
 
-def _ticks(first: float, last: float, length: int) -> list[tuple[int, str]]:
+def round_ticks(first: float, last: float, length: int) -> list[tuple[int, str]]:
     """Place round values along an axis. matplotlib's locators would cost a second to import."""
     low, high = sorted((first, last))
     least_step = (high - low) / (8 if length == WIDTH else 4)

@@ -1,21 +1,15 @@
 """The report: one HTML file that needs nothing else."""
 
-import base64
 import datetime
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from importlib.metadata import version
-from importlib.resources import files
-
-import jinja2
 
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
 from faultwise.errors import InputError
-from faultwise.io.atomic import replacing
 from faultwise.report import drawing
 from faultwise.report.entries import Entry, Status, healthy_labels, worst_first
+from faultwise.report.rendering import render
 from faultwise.report.traces import FAULT_COLOURS
 from faultwise.signals.recording import Source
 
@@ -77,17 +71,10 @@ def write_page(
         for entry, status in ranked
         if entry.diagnosis and status is Status.FAULT
     )
-    assets = files(__package__) / "templates"
-    script = (assets / "report.js").read_text("utf-8")
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(drawing=drawing, Status=Status, colours=FAULT_COLOURS)
-    pieces = environment.get_template("report.html").generate(
+    render(
+        path,
+        "report.html",
+        {"drawing": drawing, "Status": Status, "colours": FAULT_COLOURS},
         title=title,
         method=method,
         notice=notice,
@@ -98,12 +85,7 @@ def write_page(
         folder=_shared_folder([entry.name for entry in entries]),
         threshold=VERDICT_BELIEF,
         today=datetime.date.today(),
-        version=version("faultwise"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    with replacing(path) as file:
-        file.writelines(piece.encode("utf-8", "replace") for piece in pieces)
 
 
 def _shared_folder(names: Sequence[str]) -> str:

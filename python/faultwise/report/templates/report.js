@@ -1,5 +1,5 @@
 // Filtering and opening rows. The report is complete without this.
-const rows = [...document.querySelectorAll("details")];
+const rows = [...document.querySelectorAll("main > details")];
 const tiles = [...document.querySelectorAll(".tile")];
 const [tools, search, shown, expand] = ["tools", "search", "shown", "expand"].map((id) =>
   document.getElementById(id),
