@@ -22,7 +22,9 @@ from .io.contents import Channel as Channel
 from .io.contents import Contents as Contents
 from .io.manifest import ManifestRow as ManifestRow
 from .io.manifest import read_manifest as read_manifest
+from .io.options import ReadingOptions as ReadingOptions
 from .io.reading import read as read
+from .io.reading import read_pieces as read_pieces
 from .io.rule_table import read_rules as read_rules
 from .io.rule_table import write_rules as write_rules
 from .machine.bearing import Bearing as Bearing

@@ -1,6 +1,8 @@
 """The errors that faultwise raises on purpose. Each message is written for the user."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
@@ -30,6 +32,15 @@ class FleetError(FaultwiseError):
 
 class MissingExtraError(FaultwiseError, ImportError):
     """An optional library is not installed."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put a file or row in front of the message of any `InputError` raised in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error.__cause__
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -73,9 +73,9 @@ def test_mat_version_4(tmp_path):
 
 
 def test_struct_arrays_name_their_channels(tmp_path):
-    channels = np.array([("force", Y[:100]), ("vibration", X)], [("Name", "O"), ("Data", "O")])
+    channels = np.array([("motor", Y[:100]), ("vibration", X)], [("Name", "O"), ("Data", "O")])
     savemat(tmp_path / "a.mat", {"run": {"Y": channels}, "unit": "g"})
-    with pytest.raises(fw.InputError, match=r"differ in length.*'force'.*'vibration'"):
+    with pytest.raises(fw.InputError, match=r"differ in length.*'motor'.*'vibration'"):
         fw.read(tmp_path / "a.mat", FS)
     recording = fw.read(tmp_path / "a.mat", FS, "vibration")
     np.testing.assert_array_equal(recording.signal, X)

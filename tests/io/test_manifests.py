@@ -5,8 +5,8 @@ import pytest
 from scipy.io import savemat, wavfile
 
 import faultwise as fw
+from faultwise.io.drafting import draft_manifest
 from faultwise.io.feature_table import read_feature_table
-from faultwise.io.layouts import draft_manifest
 from faultwise.io.manifest import is_manifest
 from faultwise.io.tables import write_table
 
@@ -104,7 +104,7 @@ def test_written_text_comes_back_as_text(tmp_path, suffix):
         (CLEAN + "\nruns/e.npy,x,fast\n", "row 7: fs must be a plain positive number, not 'fast'"),
         (CLEAN + "runs/e.npy,x,-1\n", "row 6: fs must be"),
         (CLEAN + "runs/e.npy,x,12000,12.500\n", "row 6: rpm must be"),
-        (CLEAN + "runs/e.npy,x,12000,1800,62O5\n", "row 6: no bearing named"),
+        (CLEAN + "runs/e.npy,x,12000,1800,3.58 5.42 2.36 0.4\n", "row 6: .*swapped"),
         (CLEAN + ",x\n", "row 6: the path is empty"),
         (CLEAN + "runs/e.npy,x,12000,1797,5,6205,1,pump 3,0\n", "row 6 has a cell beyond"),
         (CLEAN + "runs/a.npy,outer,,,,1\n", "row 6: a.npy is labelled 'outer' here.*row 2"),

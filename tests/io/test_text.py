@@ -254,7 +254,7 @@ def test_words_among_the_samples_drop_nothing(read, row, header, line):
         (with_commas(CLEAN), "both between cells and as the decimal mark"),
         ("".join(f"{i};{int(c):,}\n" for i, c in enumerate(COUNTS)), "decimals or for thousands"),
         (table("{i},{x}", "Frequency [Hz],Amplitude\n"), "spectrum"),
-        (table("{x},{y}", "acc [g],mic [Pa]\n"), r"different quantities.*'acc'.*'mic'"),
+        (table("{x},{y}", "acc [g],mic [mm/s]\n"), r"different quantities.*'acc'.*'mic'"),
         (table("{x}", "fs = 10000\nSample rate = 20000\n"), "more than one sampling rate"),
     ],
     ids=lambda value: value[:12],

@@ -5,7 +5,13 @@ import pytest
 
 import faultwise as fw
 from faultwise.io.contents import Channel, Contents
-from faultwise.io.reading import recording_from
+from faultwise.io.interpretation import Interpretation
+from faultwise.io.options import ReadingOptions
+from faultwise.io.selection import Selector
+
+
+def recording_from(contents, fs=None, **options):
+    return Interpretation(Selector(contents), ReadingOptions(fs=fs, **options)).recording()
 
 
 def noise(length):

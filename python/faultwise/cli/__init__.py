@@ -15,6 +15,7 @@ from faultwise.cli.diagnose import diagnose
 from faultwise.cli.evaluate import evaluate
 from faultwise.cli.features import features
 from faultwise.cli.manifest import manifest
+from faultwise.cli.options import with_reading_options
 from faultwise.cli.plugins import plugins
 from faultwise.cli.reproduce import reproduce
 from faultwise.cli.rules import rules
@@ -42,7 +43,7 @@ for command in (
     reproduce,
     plugins,
 ):
-    app.command()(command)
+    app.command()(with_reading_options(command))
 
 
 def _print_version(wanted: bool) -> None:

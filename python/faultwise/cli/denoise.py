@@ -41,9 +41,8 @@ def denoise(
     ] = None,
     config: options.Config = None,
     force: options.Force = False,
-    fs: options.Rate = None,
-    channel: options.Channel = None,
-    unit: options.Unit = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Remove white noise from recordings.
 
@@ -58,8 +57,8 @@ def denoise(
         raise InputError("say where the result should go: give --output, --plot or --save")
     if model and (denoiser or train or config):
         raise InputError("--model is fitted already: leave out --denoiser, --train and --config")
-    inputs = gather(files, fs, channel=channel, unit=unit)
-    training = gather([train], fs, channel=channel, unit=unit) if train else []
+    inputs = gather(files, reading)
+    training = gather([train], reading) if train else []
     targets = _targets(inputs, output)
     guard = outputs.Guard([model, config, *files_read([*inputs, *training])], force)
     for target in targets:

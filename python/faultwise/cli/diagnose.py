@@ -26,13 +26,10 @@ def diagnose(
         Option(metavar="LABEL", help="A class that the report ranks last, if its name hides that."),
     ] = None,
     force: options.Force = False,
-    fs: options.Rate = None,
-    rpm: options.Speed = None,
-    bearing: options.BearingName = None,
-    channel: options.Channel = None,
-    unit: options.Unit = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Give each recording's verdict, belief and rules.
 
@@ -54,7 +51,7 @@ def diagnose(
             _diagnose_table(trained, model, path, layout)
         return
 
-    inputs = gather(files, fs, rpm, bearing, channel, unit)
+    inputs = gather(files, reading)
     outputs.Guard([model, *files_read(inputs)], force).check(report, outputs.REPORT)
     sound = healthy_labels(trained.classes_, healthy)
     write = reporter(report, healthy=sound, method=f"Diagnosed by the model {model.name}")
@@ -66,8 +63,8 @@ def diagnose(
 
 def _diagnose_table(classifier: Any, model: Path, path: Path, layout: Layout) -> None:
     from faultwise.diagnosis.tables import diagnose_rows
+    from faultwise.errors import naming
     from faultwise.io.feature_table import read_feature_table
-    from faultwise.io.reading import naming
 
     try:
         table = read_feature_table(path)

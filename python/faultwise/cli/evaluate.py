@@ -33,13 +33,10 @@ def evaluate(
     model: options.Model = None,
     denoiser: options.Denoiser = None,
     config: options.Config = None,
-    fs: options.Rate = None,
-    rpm: options.Speed = None,
-    bearing: options.BearingName = None,
-    channel: options.Channel = None,
-    unit: options.Unit = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Score a model on what it was not trained on.
 
@@ -58,7 +55,7 @@ def evaluate(
             table, classifier = read_feature_table(manifest, label), table_model(settings)
             found = evaluate_rows(table, classifier, by=by, folds=folds, n_jobs=n_jobs)
         else:
-            inputs = gather([manifest], fs, rpm, bearing, channel, unit, label)
+            inputs = gather([manifest], reading, label)
             rows, diagnoser = [each.row for each in inputs], Diagnoser(**settings)
             found = evaluate(rows, diagnoser, by=by, folds=folds, n_jobs=n_jobs)
     if json:

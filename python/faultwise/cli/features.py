@@ -37,13 +37,10 @@ def features(
     ] = None,
     label: options.Label = "label",
     force: options.Force = False,
-    fs: options.Rate = None,
-    rpm: options.Speed = None,
-    bearing: options.BearingName = None,
-    channel: options.Channel = None,
-    unit: options.Unit = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Export a table of features, with a row per window."""
     from faultwise.cli.inputs import files_read, gather
@@ -54,7 +51,7 @@ def features(
     from faultwise.progress import track
     from faultwise.signals.signal_format import SignalFormat
 
-    inputs = gather(files, fs, rpm, bearing, channel, unit, label)
+    inputs = gather(files, reading, label)
     outputs.Guard(files_read(inputs), force).check(output, outputs.FEATURES)
     failed: set[Input] = set()
 

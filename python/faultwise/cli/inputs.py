@@ -1,17 +1,15 @@
 """From the paths on a command line to recordings that have not been read yet."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from faultwise.cli.options import TABLE_SUFFIXES
 from faultwise.errors import InputError
-from faultwise.io.layouts import files_in
+from faultwise.io.drafting import files_in
 from faultwise.io.manifest import ManifestRow, is_manifest, read_manifest
-from faultwise.io.reading import read
-from faultwise.machine.bearing import Bearing
-from faultwise.scalars import positive
+from faultwise.io.options import parse_options
 from faultwise.signals.recording import Recording
 
 
@@ -33,59 +31,55 @@ class Input:
     row: ManifestRow
     manifest: Path | None = None
 
+    @property
+    def path(self) -> Path:
+        """Its file."""
+        return self.row.path
+
     def load(self) -> Recording:
         """Read the recording."""
-        row = self.row
-        if self.manifest is None:
-            found = read(
-                row.path, row.fs, row.channel, rpm=row.rpm, bearing=row.bearing, unit=row.unit
-            )
-        else:
-            found = row.load()
+        found = self.row.load()
         found.path = self.name
         return found
 
+    def pieces(self) -> Iterator[Recording]:
+        """Yield the recording, a few minutes at a time if it is long."""
+        for piece in self.row.pieces():
+            piece.path = self.name
+            yield piece
 
-def gather(
-    paths: Iterable[Path],
-    fs: float | None = None,
-    rpm: float | None = None,
-    bearing: str | None = None,
-    channel: str | None = None,
-    unit: str | None = None,
-    label: str = "label",
-) -> list[Input]:
+
+def gather(paths: Iterable[Path], reading: Mapping[str, str], label: str = "label") -> list[Input]:
     """List the recordings in files, folders and manifests.
 
-    The other arguments hold for every file, and for a manifest's row where its cell is empty.
+    The options in `reading` hold for every file, and for a manifest's row where its cell is empty.
     """
-    given = given_facts(fs, rpm, bearing, channel, unit)
+    given = checked(reading)
     inputs = []
     for path in (file for each in paths for file in _files(each)):
-        if not is_manifest(path):
-            inputs.append(Input(str(path), ManifestRow(path.absolute(), **given), None))
+        if not is_manifest(path, given.get("encoding")):
+            row = ManifestRow(path.absolute(), group=given.get("machine"), **given)
+            inputs.append(Input(str(path), row))
             continue
         folder = path.absolute().parent
-        for row in read_manifest(path, label):
-            lacking = {name: value for name, value in given.items() if getattr(row, name) is None}
+        for row in read_manifest(path, label, **given):
             inside = row.path.is_relative_to(folder)
             name = path.parent / row.path.relative_to(folder) if inside else row.path
-            inputs.append(Input(str(name), replace(row, **lacking) if lacking else row, path))
+            inputs.append(Input(str(name), row, path))
     return inputs
 
 
-def given_facts(
-    fs: float | None, rpm: float | None, bearing: str | None, channel: str | None, unit: str | None
-) -> dict[str, Any]:
-    """Check the options that describe recordings, and return those that were given."""
-    given: dict[str, Any] = {
-        "fs": None if fs is None else positive(fs, "--fs"),
-        "rpm": None if rpm is None else positive(rpm, "--rpm"),
-        "bearing": None if bearing is None else Bearing(bearing),
-        "channel": channel,
-        "unit": unit,
-    }
-    return {name: value for name, value in given.items() if value is not None}
+def checked(reading: Mapping[str, str]) -> dict[str, Any]:
+    """Return the values of the options that describe recordings, or name the one at fault."""
+    for name, text in reading.items():
+        try:
+            parse_options(
+                {"date_order": reading.get("date_order") if name == "time" else None, name: text}
+            )
+        except InputError as error:
+            option = f"--{name.replace('_', '-')}"
+            raise InputError(f"{option}: {str(error).removeprefix(f'{name} ')}") from error
+    return parse_options(reading)
 
 
 def is_table(path: Path) -> bool:

@@ -23,22 +23,19 @@ def manifest(
         Option("--output", "-o", metavar="FILE", help="CSV or .xlsx; FOLDER/manifest.csv if none."),
     ] = None,
     force: options.Force = False,
-    fs: options.Rate = None,
-    rpm: options.Speed = None,
-    bearing: options.BearingName = None,
-    channel: options.Channel = None,
-    unit: options.Unit = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Write a manifest of the recordings in a folder."""
-    from faultwise.cli.inputs import given_facts
-    from faultwise.io.layouts import draft_manifest
+    from faultwise.cli.inputs import checked
+    from faultwise.io.drafting import draft_manifest
 
-    given = given_facts(fs, rpm, bearing, channel, unit)
+    checked(reading)
     output = output or folder / "manifest.csv"
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     outputs.Guard([], force).check(output, outputs.EDITABLE)
-    draft = draft_manifest(folder, given)
+    draft = draft_manifest(folder, reading)
     outputs.Guard([*draft.entries, *draft.left_out], force).check(output, outputs.EDITABLE)
     draft.write(output)
 

@@ -1,7 +1,9 @@
 """The options that several commands share, and the checks that go with them."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,21 +20,34 @@ Labelled = Annotated[
     Path, Argument(metavar="MANIFEST", help="A manifest of recordings, or a table of features.")
 ]
 
-Rate = Annotated[
-    float | None, Option("--fs", metavar="HZ", help="Samples per second, if the files lack it.")
-]
-Speed = Annotated[float | None, Option("--rpm", metavar="RPM", help="The shaft speed.")]
-BearingName = Annotated[
-    str | None,
-    Option("--bearing", metavar="NAME", help="Such as 6205, or the orders 'BPFI BPFO BSF FTF'."),
-]
-Channel = Annotated[
-    str | None,
-    Option("--channel", metavar="NAME", help="A name, a position from 0, or several, as X,Y."),
-]
-Unit = Annotated[
-    str | None, Option("--unit", metavar="UNIT", help="Such as g or m/s2, if the files lack it.")
-]
+Reading = Annotated[dict[str, str], "the options in _READING"]
+"""A command's parameter named `reading` stands for every option that describes recordings."""
+
+_READING = {
+    "fs": ("HZ", "Samples per second, if the files lack it."),
+    "rpm": ("RPM", "The shaft speed."),
+    "bearing": ("NAME", "Such as 6205, 'BPFI BPFO BSF FTF' or 'n=9 d=7.94 D=39.04'."),
+    "channel": ("COLUMN", "A name, a position from 0, or several, as X,Y."),
+    "unit": ("UNIT", "Such as g or m/s2, if the files lack it."),
+    "sensitivity": ("MV/G", "The sensor's, to turn volts into g."),
+    "machine": ("NAME", "The machine that was measured."),
+    "point": ("NAME", "Where on it, such as 'drive end'."),
+    "time": ("WHEN", "When, if neither the file nor its name says."),
+    "timezone": ("ZONE", "Of times that state none, such as Europe/Berlin."),
+    "date_order": ("dmy|mdy", "How to read a date such as 01/02/2024."),
+    "machine_class": ("CLASS", "Such as 'medium rigid', or its own three limits in mm/s."),
+    "gears": ("TEETH", "Each meshing pair's teeth, such as 23:57."),
+    "directions": ("H,V,A", "Each channel's: horizontal, vertical, radial or axial."),
+    "speed_column": ("COLUMN", "The speed at each sample."),
+    "speed_scale": ("RPM", "What a value of 1 in that column stands for."),
+    "tachometer": ("COLUMN", "A tachometer's pulses, or none."),
+    "pulses_per_turn": ("N", "The tachometer's; 1 by default."),
+    "time_column": ("COLUMN", "The samples' times, or none."),
+    "encoding": ("NAME", "A text file's code page, such as gbk or cp1251."),
+    "separator": ("MARK", "What stands between cells: a character, tab or space."),
+    "decimal": ("MARK", "The decimal mark: . or ,"),
+    "skip_rows": ("N", "Lines to ignore at the top of each file."),
+}
 
 Label = Annotated[str, Option("--label", metavar="COLUMN", help="The column to predict.")]
 Model = Annotated[
@@ -60,6 +75,30 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Return a command whose `reading` parameter, if it has one, is spelt out as options."""
+    parameters = dict(inspect.signature(command, eval_str=True).parameters)
+    if not parameters.pop("reading", None):
+        return command
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        texts = {name: arguments.pop(name) for name in _READING}
+        command(reading={k: text for k, text in texts.items() if text is not None}, **arguments)
+
+    for name, (metavar, meaning) in _READING.items():
+        option = Option(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+        parameters[name] = inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[str | None, option],
+        )
+    run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    return run
 
 
 @contextmanager

@@ -12,19 +12,16 @@ from faultwise.errors import InputError
 
 def screen(
     files: options.Files,
-    bearing: options.BearingName = None,
-    rpm: options.Speed = None,
     rules: Annotated[
         Path | None, Option(metavar="FILE", help="An edited export of the built-in rules.")
     ] = None,
     json: options.Json = False,
     report: options.Report = None,
     force: options.Force = False,
-    fs: options.Rate = None,
-    channel: options.Channel = None,
-    unit: options.Unit = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Name bearing faults with no training.
 
@@ -36,7 +33,7 @@ def screen(
     from faultwise.cli.rules import read_belief_rules
     from faultwise.diagnosis import screening
 
-    inputs = gather(files, fs, rpm, bearing, channel, unit)
+    inputs = gather(files, reading)
     outputs.Guard([rules, *files_read(inputs)], force).check(report, outputs.REPORT)
     if not any(each.row.bearing for each in inputs):
         raise InputError("screening needs the bearing: give --bearing, such as --bearing 6205")

@@ -17,13 +17,10 @@ def train(
     config: options.Config = None,
     label: options.Label = "label",
     force: options.Force = False,
-    fs: options.Rate = None,
-    rpm: options.Speed = None,
-    bearing: options.BearingName = None,
-    channel: options.Channel = None,
-    unit: options.Unit = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Learn a model from recordings, few of them labelled."""
     from faultwise.cli.inputs import files_read, gather, is_table
@@ -32,9 +29,7 @@ def train(
     from faultwise.storage import save
 
     settings = read_settings(config, model=model, denoiser=denoiser)
-    inputs = (
-        [] if is_table(manifest) else gather([manifest], fs, rpm, bearing, channel, unit, label)
-    )
+    inputs = [] if is_table(manifest) else gather([manifest], reading, label)
     outputs.Guard([manifest, config, *files_read(inputs)], force).check(output, outputs.MODEL)
     if not inputs:
         from faultwise.diagnosis.tables import fit_rows

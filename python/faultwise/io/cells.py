@@ -6,6 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 from faultwise.errors import InputError
+from faultwise.signals import units
 
 _REMEMBERED = 1024  # the files of a batch share their headings
 _SPACES = " '\u2019\u00a0\u202f\u2009"
@@ -31,13 +32,11 @@ _TIMESTAMP = re.compile(
     r"([\w./ -]{6,24},?[ T_-])?(\d+:)?\d\d?:\d\d?([.,:]\d+)? ?([AP]M)? ?(Z|UTC|[-+]\d\d:?(\d\d)?)?",
     re.I,
 )
-_BRACKETED = re.compile(r"(.*?)[\s_]*[\[({\uff08]\s*(?:in )?([^\[\](){}]*?)\s*[\])}\uff09]")
-_SUFFIXED = re.compile(r"(.+?)(?:\s+in\s+|\s*[/,]\s*|[\s_]+)(\S+)")
-_UNIT = re.compile(
-    r"[mμun]?s|(?:milli|micro|nano|[mμun])?sec(?:ond)?s?|min|m?g(?:'?s|n)?|[mμuc]m|mils?|ips"
-    r"|(?:[mcμu]?m|in|ft)(?:[/_p]s(?:ec)?(?:\^?2|/s)?|[ .*·]?s\^?[-\u2212][12])|ms2|m/ss"
-    r"|m?v|volts?|m?a|k?pa|bar|n|nm|k?hz|[rc]pm|[1ur]/min|°[cf]|deg ?[cf]|%|counts?|lsb|eu|db"
-)
+_BRACKETED = re.compile(r"[\[({\uff08]([^\[\](){}]*)[\])}\uff09]$")
+_BEFORE_UNIT = re.compile(r"\s+in\s+|\s*[/,]\s*|[\s_]+")
+# After a name these are a position, a direction or a word, as in "Sensor A", "DE_V" or "motor_in".
+_NO_SUFFIX = {"a", "n", "v", "m", "in", "ft", "un", "ge", "gs"}
+_LONGEST_HEADING = 200
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
@@ -68,13 +67,12 @@ def is_lost(cell: str) -> bool:
 
 def is_timestamp(cell: str) -> bool:
     """Tell whether a cell is a time of day, with or without a date."""
-    return ":" in cell and bool(_TIMESTAMP.fullmatch(cell))
+    return ":" in cell and len(cell) < 64 and bool(_TIMESTAMP.fullmatch(cell))
 
 
-@lru_cache(_REMEMBERED)
 def is_unit(text: str) -> bool:
     """Tell whether a word is a unit that recordings commonly carry."""
-    return bool(_UNIT.fullmatch(folded(text)))
+    return units.usual(text) is not None
 
 
 @lru_cache(_REMEMBERED)
@@ -98,13 +96,14 @@ def key(name: str) -> str:
 @lru_cache(_REMEMBERED)
 def name_and_unit(heading: str) -> tuple[str, str | None]:
     """Split a heading such as "Time [ms]", "t/s" or "acc_g" into its name and its unit."""
-    if (match := _BRACKETED.fullmatch(heading)) and is_unit(match[2]):
-        return match[1], match[2]
-    # A lone capital, as in "Sensor A" or "DE_V", names a position or a direction.
-    match = _SUFFIXED.fullmatch(heading)
-    if match and is_unit(match[2]) and folded(match[2]) not in ("a", "n", "v"):
-        unit = re.sub(r"(?i)^(m+)[_p]?s(?=2)|^(m+)[_p]s", r"\1\2/s", match[2])
-        return (heading, None) if is_unit(heading) else (match[1], unit)
+    if len(heading) > _LONGEST_HEADING:
+        return heading, None
+    if match := _BRACKETED.search(heading):
+        name, unit = heading[: match.start()].rstrip(" _"), match[1].strip().removeprefix("in ")
+        return (name, unit) if is_unit(unit) else (heading, None)
+    for match in () if is_unit(heading) else _BEFORE_UNIT.finditer(heading, 1):
+        if is_unit(unit := heading[match.end() :]) and folded(unit) not in _NO_SUFFIX:
+            return heading[: match.start()], unit
     return heading, None
 
 

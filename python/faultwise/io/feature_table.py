@@ -8,10 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from faultwise.arrays import Floats
-from faultwise.errors import InputError
+from faultwise.errors import InputError, naming
 from faultwise.io import cells
 from faultwise.io.manifest import one_spelling
-from faultwise.io.reading import naming
 from faultwise.io.tables import Table, read_table
 
 #: What `faultwise features` writes before the features.

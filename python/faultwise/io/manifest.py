@@ -4,18 +4,21 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
-from faultwise.errors import InputError
-from faultwise.io import cells, facts
-from faultwise.io.reading import naming, read
+from faultwise.errors import InputError, naming
+from faultwise.io import cells, dates, metadata
+from faultwise.io.options import NAMES, ReadingOptions, parse_options
+from faultwise.io.reading import PIECE_VALUES, recordings_in
 from faultwise.io.tables import XLS_MAGIC, XLSX_MAGIC, Table, read_table
-from faultwise.machine.bearing import Bearing
 from faultwise.signals.recording import Recording
 
-COLUMNS = ("path", "label", "fs", "rpm", "bearing", "channel", "unit", "group")
+_OPTIONS = tuple(name for name in NAMES if name != "reader")
+_COLUMNS = ("path", "label", "group", *_OPTIONS)
 _SYNONYMS = {
     "path": ("filepath", "file", "filename"),
     "label": ("labels", "class"),
@@ -23,7 +26,15 @@ _SYNONYMS = {
     "bearing": ("bearingtype", "bearingmodel"),
     "channel": ("channels",),
     "unit": ("units",),
+    "time": ("datetime", "timestamp", "recordedat", "starttime", "date"),
+    "machine": ("machinename", "machineid", "asset", "equipment"),
+    "point": ("measurementpoint", "measuringpoint"),
+    "pulses_per_turn": ("ppr",),
+    "gears": ("teeth",),
+    "directions": ("direction",),
 }
+# A column of such a name may mean something else, as a time of "morning" does.
+_MAY_RIDE_ALONG = ("time", "directions", "sensitivity")
 _GLANCE_BYTES = 2**14
 # Not "none": as a fault, that means healthy.
 _UNLABELLED = re.compile(r"[-\u2013\u2014?]*|-1|#?n/?a|nan|null|tbd|unknown|unlabell?ed")
@@ -31,87 +42,97 @@ _NO_DIFFERENCE = re.compile(r"(?<=[^\W\d_])[-_](?=[^\W\d_])|(?<=\d)[.,]0$")
 
 
 @dataclass(frozen=True)
-class ManifestRow:
+class ManifestRow(ReadingOptions):
     """A recording that has not been read yet, and what its manifest says about it.
 
-    `columns` holds the text of every column by its lower-case name, and `origin` names the
-    manifest and the row.
+    It has each of the `ReadingOptions`. `columns` holds the text of every column by its lower-case
+    name, `origin` names the manifest and the row, and `uses` counts the rows that name its file.
     """
 
     path: Path
     label: str | None = None
     group: str | None = None
-    fs: float | None = None
-    rpm: float | None = None
-    bearing: Bearing | None = None
-    channel: str | None = None
-    unit: str | None = None
-    columns: dict[str, str] = field(default_factory=dict, hash=False)
-    origin: str = "the manifest"
+    columns: dict[str, str] = field(default_factory=dict, hash=False, kw_only=True)
+    origin: str | None = field(default=None, kw_only=True)
+    uses: int = field(default=1, compare=False, kw_only=True)
 
     def load(self) -> Recording:
         """Read the recording, with this row's label and group, and its columns as metadata."""
-        with naming(self.origin):
-            try:
-                recording = read(
-                    self.path,
-                    self.fs,
-                    self.channel,
-                    rpm=self.rpm,
-                    bearing=self.bearing,
-                    unit=self.unit,
-                )
-            except OSError as error:
-                raise InputError(f"{self.path}: {error.strerror}") from error
-        recording.label, recording.group = self.label, self.group
-        recording.metadata.update(self.columns)
+        (recording,) = self.pieces(None)
         return recording
 
+    def pieces(self, most: int | None = PIECE_VALUES) -> Iterator[Recording]:
+        """Yield the recording in equal pieces of at most this many samples, one at a time."""
+        with naming(self.origin) if self.origin else nullcontext():
+            try:
+                for recording in recordings_in(self.path, self, most, self.uses):
+                    recording.label, recording.group = self.label, self.group or recording.group
+                    recording.metadata.update(self.columns)
+                    yield recording
+            except OSError as error:
+                raise InputError(f"{self.path}: {error.strerror}") from error
 
-def read_manifest(path: str | os.PathLike[str], label: str = "label") -> list[ManifestRow]:
+
+def read_manifest(
+    path: str | os.PathLike[str], label: str = "label", **options: Any
+) -> list[ManifestRow]:
     """Read a manifest, in CSV or Excel, without reading its recordings.
 
     Parameters
     ----------
     path
         A table with a `path` column, relative to the table, and optionally `label` (empty:
-        unlabelled), `fs`, `rpm`, `bearing`, `channel`, `unit` and `group`. Other columns ride
-        along.
+        unlabelled), `group`, and any of the `ReadingOptions`, such as `fs`, `rpm`, `bearing`,
+        `time`, `machine` and `point`. Other columns ride along.
     label
         The column that holds the labels. Labels that differ only in case or spacing are one class.
+    **options
+        `ReadingOptions` for the rows whose cell is empty. `encoding` is also the manifest's own,
+        unless that is Unicode.
 
     Returns
     -------
     list of ManifestRow
         Pass them to `Diagnoser.fit` or `Diagnoser.diagnose`, or call `load` on one.
     """
+    defaults = parse_options(options)
     with naming(path):
-        table = read_table(Path(path), _is_header)
+        table = read_table(Path(path), _is_header, code_page=defaults.get("encoding"))
         if table is None:
             raise InputError("a manifest needs a header row with a 'path' column")
-        names, units = _column_names(table)
-        wanted = cells.key(label)
+        records = _records(table)
+        if not records:
+            raise InputError("it lists no recordings")
+        names, wanted = list(next(iter(records.values()))), cells.key(label)
         label_column = next((name for name in names if cells.key(name) == wanted), None)
         if label_column is None and wanted not in ("label", *_SYNONYMS["label"]):
             raise InputError(f"it has no column {label!r}, only {', '.join(map(repr, names))}")
-        records = {
-            line: {name: cell for name, cell in zip(names, row, strict=True) if name}
-            for line, row in table.rows.items()
-        }
-        if not records:
-            raise InputError("it lists no recordings")
-    labels = one_spelling(record.get(label_column or "label", "") for record in records.values())
-    groups = one_spelling(record.get("group", "") for record in records.values())
+        stated = _stated_options(table, records, defaults.get("date_order"))
+    labels, groups = (
+        one_spelling(record.get(column, "") for record in records.values())
+        for column in (label_column or "label", "group")
+    )
     folder = Path(path).absolute().parent
-    rows = [
-        _row(record, units, folder, label, group, f"{path}, row {line}")
-        for (line, record), label, group in zip(records.items(), labels, groups, strict=True)
-    ]
+    files = {text: _locate(text, folder) for text in {each["path"] for each in records.values()}}
+    uses = Counter(files[record["path"]] for record in records.values())
+    rows = []
+    for (line, record), texts, name, group in zip(
+        records.items(), stated, labels, groups, strict=True
+    ):
+        origin, file = f"{path}, row {line}", files[record["path"]]
+        with naming(origin):
+            if not record["path"] or "\0" in record["path"]:
+                raise InputError(f"the path {'holds a NUL' if record['path'] else 'is empty'}")
+            known = defaults | parse_options(texts)
+        group = group or known.get("machine")
+        rows.append(
+            ManifestRow(file, name, group, columns=record, origin=origin, uses=uses[file], **known)
+        )
     _refuse_contradictions(rows)
     return rows
 
 
-def is_manifest(path: str | os.PathLike[str]) -> bool:
+def is_manifest(path: str | os.PathLike[str], encoding: str | None = None) -> bool:
     """Tell a manifest from a recording or a table of features."""
     file = Path(path)
     if file.suffix.lower() not in (".csv", ".tsv", ".txt", ".xlsx", ".xls") or not file.is_file():
@@ -124,7 +145,7 @@ def is_manifest(path: str | os.PathLike[str]) -> bool:
     ):
         return False
     try:
-        table = read_table(file, _is_header, preview=True)
+        table = read_table(file, _is_header, preview=True, code_page=encoding)
     except InputError:
         return False
     if table is None:
@@ -137,8 +158,9 @@ def is_manifest(path: str | os.PathLike[str]) -> bool:
     if {"window", "starts"} <= set(keys):
         return False
     # Someone else's table of features may name the file that each row came from.
+    standard = _standard_columns(table).values()
     measured = sum(
-        key not in COLUMNS and any(value % 1 for row in rows for value in cells.readings(row[at]))
+        at not in standard and any(value % 1 for row in rows for value in cells.readings(row[at]))
         for at, key in enumerate(keys)
     )
     repeats = len(set(paths)) < len(paths) and "channel" not in keys
@@ -170,61 +192,72 @@ def _is_header(row: list[str], below: list[str]) -> bool:
     return any(_is_path(cells.key(cell)) for cell in row)
 
 
-def _column_names(table: Table) -> tuple[list[str], dict[str, str | None]]:
-    """Return each column's lower-case name, the standard one where it has one, and its unit."""
-    names = [" ".join(heading.lower().split()) for heading in table.header]
+def _standard_columns(table: Table) -> dict[str, int]:
+    """Return the position of each column that a manifest gives a meaning to."""
     split = [cells.name_and_unit(heading) for heading in table.header]
-    keys = [cells.key(name) for name, _ in split]
-    units = {}
-    for column in COLUMNS:
-        others = [key for key in keys if facts.is_rate_key(key)] if column == "fs" else []
-        for spelling in (column, *_SYNONYMS.get(column, others)):
+    keys = [cells.key(re.sub(r"[\[(].*", "", name)) for name, _ in split]
+    positions = {}
+    for column in _COLUMNS:
+        others = [key for key in keys if metadata.is_rate_key(key)] if column == "fs" else []
+        for spelling in (cells.key(column), *_SYNONYMS.get(column, others)):
             if keys.count(spelling) > 1:
                 raise InputError(f"it has more than one {spelling!r} column")
             # A bare "speed" may be in Hz, or just "high" and "low".
-            if spelling in keys and ("speed" not in spelling or split[keys.index(spelling)][1]):
-                at = keys.index(spelling)
-                names[at], units[column] = column, split[at][1]
+            is_speed = spelling.endswith("speed")
+            if spelling in keys and (not is_speed or split[keys.index(spelling)][1]):
+                positions[column] = keys.index(spelling)
                 break
-    return names, units
+    return positions
 
 
-def _row(
-    record: dict[str, str],
-    units: dict[str, str | None],
-    folder: Path,
-    label: str | None,
-    group: str | None,
-    origin: str,
-) -> ManifestRow:
-    def given(column: str) -> str | None:
-        return None if cells.is_lost(record.get(column, "")) else record[column]
+def _records(table: Table) -> dict[int, dict[str, str]]:
+    """Return each row's cells by their column's lower-case name, and by its standard name."""
+    positions = {" ".join(name.lower().split()): at for at, name in enumerate(table.header) if name}
+    positions |= _standard_columns(table)
+    return {
+        line: {name: row[at] for name, at in positions.items()} for line, row in table.rows.items()
+    }
 
-    def quantity(column: str, parse: Callable[[str, str | None], float | None]) -> float | None:
-        if not (text := given(column)):
-            return None
-        plain = cells.readings(text) if not units[column] else set()
-        value = parse(text, units[column]) or (plain.pop() if len(plain) == 1 else 0)
-        if not 0 < value < float("inf"):
-            raise InputError(f"{column} must be a plain positive number, not {text!r}")
-        return value
 
-    with naming(origin):
-        if not record["path"]:
-            raise InputError("the path is empty")
-        bearing, channel = given("bearing"), given("channel")
-        return ManifestRow(
-            _locate(record["path"], folder),
-            label,
-            group,
-            quantity("fs", facts.as_rate),
-            quantity("rpm", facts.as_speed),
-            Bearing(bearing) if bearing else None,
-            channel and channel.removesuffix(".0"),
-            given("unit"),
-            record,
-            origin,
-        )
+def _stated_options(
+    table: Table, records: Mapping[int, dict[str, str]], date_order: str | None
+) -> list[dict[str, str]]:
+    """Return the text of each row's options, with what only the whole column shows."""
+    columns: dict[str, list[Any]] = {}
+    for name, at in _standard_columns(table).items():
+        texts = [record[name] for record in records.values()]
+        bracketed = re.search(r"[\[(](.*)[\])]", table.header[at][:100])
+        unit = cells.name_and_unit(table.header[at])[1] or (bracketed and bracketed[1])
+        if name in ("fs", "rpm", "sensitivity") and unit:
+            texts = [f"{text} {unit}" if cells.is_number(text) else text for text in texts]
+        if name in ("machine", "point"):
+            columns[name] = one_spelling(texts)
+        elif name in _OPTIONS:
+            says_none = name in ("time_column", "tachometer", "speed_column")
+            columns[name] = [
+                None if cells.is_lost(text) and not (says_none and text.isalpha()) else text
+                for text in texts
+            ]
+    if "time" in columns:
+        days = (record.get("date", "") for record in records.values())
+        columns["time"] = list(map(dates.joined, days, columns["time"]))
+        order = date_order or dates.order_of(filter(None, columns["time"]))
+        columns["date_order"] = [
+            own or order for own in columns.get("date_order", [None] * len(records))
+        ]
+    for name in columns.keys() & _MAY_RIDE_ALONG:
+        if not any(_can_mean(name, text) for text in columns[name] if text):
+            del columns[name]
+    return [
+        {name: column[at] for name, column in columns.items() if column[at]}
+        for at in range(len(records))
+    ]
+
+
+def _can_mean(name: str, text: str) -> bool:
+    with suppress(InputError):
+        return bool(parse_options({name: text, "date_order": "mdy"}))
+    return name == "time" and bool(re.search(r"\d([-/.])\d\d?\1\d", text))
 
 
 def _locate(written: str, folder: Path) -> Path:
@@ -247,10 +280,16 @@ def _locate(written: str, folder: Path) -> Path:
 
 
 def _refuse_contradictions(rows: list[ManifestRow]) -> None:
-    seen: dict[tuple[Path, str | None], ManifestRow] = {}
+    zoned = {bool(row.time.tzinfo or row.timezone): row for row in rows if row.time}
+    if len(zoned) > 1:
+        raise InputError(
+            f"{zoned[False].origin}: its time has no zone, but that of {zoned[True].origin} has; "
+            "give the zone of such times as timezone (--timezone Europe/Berlin)"
+        )
+    seen: dict[tuple[Path, object], ManifestRow] = {}
     for row in rows:
         if row.label is not None:
-            first = seen.setdefault((row.path, row.channel), row)
+            first = seen.setdefault((row.path, str(row.channel)), row)
             if first.label != row.label:
                 raise InputError(
                     f"{row.origin}: {row.path.name} is labelled {row.label!r} here, "

@@ -2,55 +2,61 @@
 
 import re
 from collections.abc import Sequence
-from enum import Enum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from faultwise.io import cells
-from faultwise.io.contents import Channel
-from faultwise.io.facts import RPM, SECONDS, is_rate_key
+from faultwise.io import cells, dates
+from faultwise.io.contents import HEAD, Channel, Role
+from faultwise.io.metadata import is_rate_key
+from faultwise.signals import units
 
-
-class Role(Enum):
-    """What a column is. The value completes the sentence "it is ..."."""
-
-    SIGNAL = "a signal"
-    TIME = "a time column"
-    COUNTER = "a clock or a counter"
-    FREQUENCY = "a frequency axis"
-    TACHOMETER = "a tachometer or speed column"
-    OTHER = "not vibration"
-    EMPTY = "a column without numbers"
-
+IDENTITY = re.compile(r"(sensor|channel|device|node|axis|direction|variable|run)(id|name|no)?")
+"""The names of a column that tells which sensor a row came from."""
 
 _TIME = re.compile(
     r"(rel(ative)?|abs(olute)?|elapsed|unix|epoch|sample|date|utc|local)?"
-    r"(time(stamps?|s)?|zeit(stempel)?|temps|tiempo|tempo|tijd|czas|время|时间|時間|時刻)(utc)?\d*"
+    r"(time(stamps?|s)?|zeit(stempel)?|temps|tiempo|tempo|tijd|czas|время|时间|時間|時刻|시간)(utc)?\d*"
 )
-_TIME_IF_RISING = {"t", "ts", "tout", "time", "timestamp", "elapsed", "epoch", "clock", *SECONDS}
+_TIME_IF_RISING = {"t", "ts", "tout", "time", "timestamp", "elapsed", "epoch", "clock"}
+_TIME_IF_RISING |= {"millis", "micros"}
 _CLOCK = re.compile(
     r"date|datum|year|month|day|hours?|minutes?|(milli|micro)?seconds?|index|unnamed0"
 )
 _INDEX = {"", "n", "i", "no", "nr", "idx", "row", "sample", "count"}
 _CLOCK_PART = {"h", "hr", "m", "min", "s", "sec"}
-_TACHOMETER = re.compile(r"tach\w*|rpm|(key)?phasor|encoder|drehzahl|转速|trigger|ppr|ttl")
-_FREQUENCY = re.compile(r"k?hz|cpm|freq(uency|uencies|uenz)?|orders?|频率")
-_CONDITION = re.compile(r"load|torque|speed")
-_SURROUNDINGS = re.compile(r"temp|temperature?|humidity|battery|(lat|long|alt)itude")
+_FREQUENCY = re.compile(r"k?hz|cpm|freq(uency|uencies|uenz)?|orders?|频率|周波数|частота")
+_TALLY = re.compile(r"(packet|frame|sample)?counter|packet(no|number)?|seq(uence)?(no|number)?")
+
+# Each is a whole word of a name. Chinese and Japanese put no spaces between words.
+_TACHOMETER = re.compile(r"tach\w*|(key)?phasor|encoder|ppr|ttl|键相\w*")
+_SPEED = re.compile(r"rpm|drehzahl|\w*转速|\w*回転数|обороты")
+_VIBRATION = re.compile(
+    r"acc|acce\w+|vib\w*|beschleunigung|velocity|displacement|\w*(加速度|振动)\w*"
+)
+_MOTION = re.compile(
+    r"gyr(o|os|oscopes?)?[xyz]?|angular|magn(et\w*)?|quat(ernion)?|euler|orientation"
+    r"|角[速度]\w*|磁场\w*|四元数\w*"
+)
+_FIRST_WORD = re.compile(
+    r"temp|temperature?|humidity|battery|(lat|long|alt)itude|温度\w*|температура|gravity"
+)
+_AXIS_OF = re.compile(r"pos|position|mag|rotation|angle|roll|pitch|yaw")
+_SENSOR = re.compile(r"mic|microphone|sound|force|current|pressure")
+_CONDITION = re.compile(r"load|torque|trigger")
 _CATEGORY = re.compile(
     r"label|class|target|fault|condition|status|state|flags?|marker|event|id|type"
 )
-_TALLY = re.compile(r"(packet|frame|sample)?counter|packet(no|number)?|seq(uence)?(no|number)?")
-IDENTITY = re.compile(r"(sensor|channel|device|node|axis|direction|variable|run)(id|name|no)?")
-_VIBRATION = re.compile(r"acc|acce\w+|vib\w*|beschleunigung|velocity|displacement")
-_VIBRATION_UNIT = re.compile(r"m?g|.*(m|in)/s.*")
+_BY_QUANTITY = dict.fromkeys(("pressure", "force", "current"), Role.SENSOR)
+_BY_QUANTITY |= dict.fromkeys(
+    ("turning", "angle", "magnetic field", "torque", "°C", "°F", "%", "dB"), Role.OTHER
+)
 _GLANCE = 256
 
 
 def assign(channels: Sequence[Channel]) -> list[Role]:
-    """Return each column's role, from its name and unit and from whether it only ever rises."""
+    """Return each column's role: as the format says, else by its name and unit, else by shape."""
     roles = [_role(channel) for channel in channels]
     if Role.SIGNAL not in roles and roles.count(Role.COUNTER) == 1:
         # The only candidate is the signal, whatever its shape.
@@ -64,12 +70,13 @@ def assign(channels: Sequence[Channel]) -> list[Role]:
             roles[:position] = [Role.COUNTER if r is Role.SIGNAL else r for r in roles[:position]]
         elif role is Role.SIGNAL and not _is_clock_part(channel):
             break
+    _set_aside_by_shape(channels, roles)
     return roles
 
 
 def is_ramp(values: NDArray[Any]) -> bool:
     """Tell whether values keep moving one way, apart from a rare restart. Vibration never does."""
-    for part in (values[:_GLANCE], values[: _GLANCE**2]):
+    for part in (values[:_GLANCE], values[:HEAD]):
         ups = int(np.count_nonzero(part[1:] > part[:-1]))
         downs = int(np.count_nonzero(part[1:] < part[:-1]))
         if 12 * min(ups, downs) > max(ups, downs, 12):
@@ -80,10 +87,33 @@ def is_ramp(values: NDArray[Any]) -> bool:
     return max(ups, downs) >= 8
 
 
+def pulse_spacing(values: NDArray[Any]) -> float | None:
+    """Return the samples from pulse to pulse, if values switch regularly between two levels.
+
+    Vibration swings both ways about its rest, and passes through the middle of its range.
+    """
+    low, high = float(values.min()), float(values.max())
+    span = high - low
+    if not span > 0:
+        return None
+    heights = (values[:: 1 + 2 * (len(values) // 1024)] - np.float64(low)) / span
+    # A clipped signal has two levels too, but they lie either side of zero.
+    if np.mean(np.abs(heights - 0.5) > 0.3) < 0.8 or abs(low + high) < 0.3 * span:
+        return None
+    clear = np.flatnonzero(np.abs(values - np.float64(low + span / 2)) > 0.1 * span)
+    is_high = values[clear] > low + span / 2
+    spacings = np.diff(clear[1:][is_high[1:] & ~is_high[:-1]])
+    if len(spacings) < 2 or np.median(spacings) < 4:
+        return None
+    regular = np.abs(np.diff(spacings)) <= 1 + 0.1 * spacings[1:]
+    return float(spacings.mean()) if regular.mean() > 0.9 else None
+
+
 def names_a_clock(name: str) -> bool:
     """Tell whether a name would suit a time or index column."""
     key = cells.key(name)
-    return bool(_TIME.fullmatch(key) or _CLOCK.fullmatch(key)) or key in _TIME_IF_RISING | _INDEX
+    named = _TIME.fullmatch(key) or _CLOCK.fullmatch(key) or units.size_of(key, "time")
+    return bool(named) or key in _TIME_IF_RISING | _INDEX
 
 
 def _key(channel: Channel) -> str:
@@ -91,47 +121,106 @@ def _key(channel: Channel) -> str:
 
 
 def _role(channel: Channel) -> Role:
-    if not len(channel.values):
+    if channel.role:
+        return channel.role
+    if channel.is_text or not len(channel.values):
         return Role.EMPTY
     words, key = cells.words(channel.name or ""), _key(channel)
-    unit = cells.folded(channel.unit or "")
-    if _VIBRATION_UNIT.fullmatch(unit):
-        return Role.SIGNAL
-    if _TIME.fullmatch(key):
+    quantity = units.describe(channel.unit)[0] if channel.unit else None
+    if _TIME.fullmatch(key) and quantity not in units.VIBRATION:
         return Role.TIME
-    if is_ramp(channel.values):
-        if unit in SECONDS or _TIME_IF_RISING.intersection(words) or key in ("millis", "micros"):
+    named = _named_role(channel, words, quantity)
+    if named is Role.SIGNAL or (named and quantity != "frequency"):
+        return named
+    head = channel.values[:HEAD]
+    if is_ramp(head):
+        if quantity == "time" or any(
+            w in _TIME_IF_RISING or units.size_of(w, "time") for w in words
+        ):
             return Role.TIME
-        if key == "f" or any(map(_FREQUENCY.fullmatch, (unit, *words))):
+        if key == "f" or any(
+            map(_FREQUENCY.fullmatch, words or [cells.folded(channel.unit or "")])
+        ):
             return Role.FREQUENCY
-        if not _named_role(channel, words, unit):
-            return Role.COUNTER
-    if _CLOCK.fullmatch(key) or (unit in SECONDS and _is_steady(channel.values)):
+        if quantity == "frequency":
+            return named or Role.FREQUENCY
+        # No index or packet counter has fractions, or starts at a date.
+        is_time = not key and (dates.from_unix(float(head[0])) or _has_fractions(head))
+        return Role.TIME if is_time else Role.COUNTER
+    if _CLOCK.fullmatch(key) or (quantity == "time" and _is_steady(head)):
         return Role.COUNTER
-    if (
-        is_rate_key(key)
-        or _TALLY.fullmatch(key)
-        or (IDENTITY.fullmatch(key) and _is_steady(channel.values))
-    ):
+    if is_rate_key(key) or _TALLY.fullmatch(key) or (IDENTITY.fullmatch(key) and _is_steady(head)):
         return Role.OTHER
-    return _named_role(channel, words, unit) or Role.SIGNAL
+    return named or (Role.OTHER if quantity == "frequency" else Role.SIGNAL)
 
 
-def _named_role(channel: Channel, words: tuple[str, ...], unit: str) -> Role | None:
-    if any(map(_VIBRATION.fullmatch, words)):
-        return Role.SIGNAL
+def _named_role(channel: Channel, words: tuple[str, ...], quantity: str | None) -> Role | None:
     # "speed" is a speed column, but "high speed shaft" and "inner fault 1797 rpm" are signals.
     named = [word for word in words if not word.isdigit()]
     figures = any(word.isdigit() and len(word) > 2 for word in words)
-    if unit in RPM or (any(map(_TACHOMETER.fullmatch, named)) and not figures):
-        return Role.TACHOMETER
-    # "temperature housing A" is a temperature, but "high temperature run" is a signal.
-    if named and _SURROUNDINGS.fullmatch(named[0]):
+    first, last = (named[0], named[-1] if len(named) <= 2 else "") if named else ("", "")
+
+    def has(pattern: re.Pattern[str]) -> bool:
+        return any(map(pattern.fullmatch, named))
+
+    if has(_MOTION) or _BY_QUANTITY.get(quantity or "") is Role.OTHER:
         return Role.OTHER
-    last = named[-1] if 0 < len(named) <= 2 else ""
-    is_category = _CATEGORY.fullmatch(last) and not np.any(np.modf(channel.values[:_GLANCE])[0] > 0)
-    is_condition = unit[:1] == "°" or _CONDITION.fullmatch(last) or _SURROUNDINGS.fullmatch(last)
-    return Role.OTHER if is_condition or is_category else None
+    if has(_VIBRATION):
+        return Role.SIGNAL
+    is_speed = (has(_SPEED) and not figures) or units.usual(channel.unit or "") == "rpm"
+    if is_speed or has(_TACHOMETER) or (last == "speed" and quantity not in units.VIBRATION):
+        says_speed = is_speed or last == "speed" or quantity == "frequency"
+        is_pulses = not says_speed or pulse_spacing(channel.values[:HEAD])
+        return Role.TACHOMETER if is_pulses else Role.SPEED
+    if quantity in ("acceleration", "velocity") and first != "gravity":
+        return Role.SIGNAL
+    # "temperature housing A" is a temperature, but "high temperature run" is a signal.
+    if _FIRST_WORD.fullmatch(first) or _FIRST_WORD.fullmatch(last):
+        return Role.OTHER
+    # "position x" is a position, but "position 2" is where a sensor sits.
+    bare = [word for word in words if word not in ("x", "y", "z", "w")]
+    if len(bare) <= 2 and bare and _AXIS_OF.fullmatch(bare[-1]):
+        return Role.OTHER
+    if quantity in _BY_QUANTITY or _SENSOR.fullmatch(last):
+        return Role.SENSOR
+    if _CONDITION.fullmatch(last) and (len(named) == 1 or quantity != "voltage"):
+        return Role.OTHER
+    if _CATEGORY.fullmatch(last) and not _has_fractions(channel.values[:_GLANCE]):
+        return Role.OTHER
+    return Role.SIGNAL if quantity == "displacement" else None
+
+
+def _set_aside_by_shape(channels: Sequence[Channel], roles: list[Role]) -> None:
+    """Find the tachometers and steady readings that no name gives away, beside other signals."""
+    signals = [at for at, role in enumerate(roles) if role is Role.SIGNAL]
+    if len(signals) < 2:
+        return
+    shapes, steps = {}, {}
+    for at in signals:
+        channel = channels[at]
+        head = np.ascontiguousarray(channel.values[:HEAD], np.float64)
+        steps[at] = float(np.abs(np.diff(head[: 4 * _GLANCE])).sum())
+        if channel.role or any(map(_VIBRATION.fullmatch, cells.words(channel.name or ""))):
+            continue
+        if pulse_spacing(head):
+            shapes[at] = Role.TACHOMETER
+        elif not (channel.name or channel.unit) and _is_level(head, steps[at]):
+            shapes[at] = Role.OTHER
+    liveliest = max((step for at, step in steps.items() if at not in shapes), default=0.0)
+    for at, role in shapes.items():
+        # On a machine at rest, the axis that carries gravity is level too, but so quiet are all.
+        if liveliest > (20 * steps[at] if role is Role.OTHER else 0):
+            roles[at] = role
+
+
+def _is_level(values: NDArray[Any], travel: float) -> bool:
+    """Tell whether values stay far from zero and barely move. A dead channel does not move."""
+    start = values[: 4 * _GLANCE]
+    return bool(0 < travel < len(start) * abs(start.mean()) / 200)
+
+
+def _has_fractions(values: NDArray[Any]) -> bool:
+    return bool(np.any(np.abs(np.modf(values[:_GLANCE])[0]) > 0))
 
 
 def _is_steady(values: NDArray[Any]) -> bool:
@@ -141,4 +230,4 @@ def _is_steady(values: NDArray[Any]) -> bool:
 def _is_clock_part(channel: Channel) -> bool:
     if channel.name and _key(channel) not in _CLOCK_PART:
         return False
-    return float(channel.values[0]).is_integer() and _is_steady(channel.values)
+    return not _has_fractions(channel.values[:4]) and _is_steady(channel.values[:HEAD])

@@ -9,9 +9,8 @@ import numpy as np
 
 from faultwise.brb.checks import ROUNDING_EXCESS
 from faultwise.brb.rule_base import RuleBase
-from faultwise.errors import InputError
+from faultwise.errors import InputError, naming
 from faultwise.io import cells
-from faultwise.io.reading import naming
 
 GRADE_TYPES: dict[str, type] = {"text": str, "integer": int, "real": float, "true or false": bool}
 

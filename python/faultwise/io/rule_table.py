@@ -9,9 +9,8 @@ from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rule_set import RuleSet
 from faultwise.brb.rules import beliefs_text
-from faultwise.errors import InputError
+from faultwise.errors import InputError, naming
 from faultwise.io import cells
-from faultwise.io.reading import naming
 from faultwise.io.rule_block import GRADE_TYPES, Block, is_header
 from faultwise.io.tables import rows_from_header, trimmed, write_table
 

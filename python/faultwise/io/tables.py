@@ -61,7 +61,7 @@ class Table:
         return values
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, code_page: str | None = None) -> str:
     """Return a file's text."""
     from charset_normalizer import from_bytes
 
@@ -70,7 +70,7 @@ def read_text(path: Path) -> str:
         path.read_bytes(),
         steps=1,
         chunk_size=1,
-        cp_isolation=_ENCODINGS,
+        cp_isolation=[*_ENCODINGS[:3], code_page or "cp1252"],
         preemptive_behaviour=False,
     ).best()
     if match is None:
@@ -84,7 +84,7 @@ def lines(text: str, start: int = 0) -> Iterator[str]:
 
 
 def rows_from_header(
-    path: Path, is_header: HeaderTest, widest: bool = True
+    path: Path, is_header: HeaderTest, widest: bool = True, code_page: str | None = None
 ) -> tuple[str, Iterator[tuple[int, list[str]]]]:
     """Return the separator, and the numbered non-empty rows from the header on, if there is one.
 
@@ -92,7 +92,7 @@ def rows_from_header(
     `is_header`: the widest, or else the first. The widest of those wins.
     """
     best: tuple[int, str, Iterator[tuple[int, list[str]]]] = (0, "", iter(()))
-    for separator, rows in _readings(path):
+    for separator, rows in _readings(path, code_page):
         filled = ((line, row) for line, row in enumerate(rows, 1) if any(row))
         top = list(islice(filled, _TITLE_ROWS))
         for at, (_, row) in enumerate(top):
@@ -104,9 +104,11 @@ def rows_from_header(
     return best[1:]
 
 
-def read_table(path: Path, is_header: HeaderTest, preview: bool = False) -> Table | None:
+def read_table(
+    path: Path, is_header: HeaderTest, preview: bool = False, code_page: str | None = None
+) -> Table | None:
     """Read the table below its header, if it has one. A preview is the first rows, unchecked."""
-    separator, rows = rows_from_header(path, is_header)
+    separator, rows = rows_from_header(path, is_header, code_page=code_page)
     header = trimmed(next(rows, (0, []))[1])
     if not header:
         return None
@@ -203,14 +205,14 @@ def _unescaped(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _readings(path: Path) -> Iterator[tuple[str, Iterator[list[str]]]]:
+def _readings(path: Path, code_page: str | None) -> Iterator[tuple[str, Iterator[list[str]]]]:
     """Yield the rows of each sheet, or of the text as each separator would split it."""
     with path.open("rb") as file:
         magic = file.read(4)
     if magic in (XLSX_MAGIC, XLS_MAGIC):
         yield from (("", iter(rows)) for rows in read_sheets(path).values())
     else:
-        text = read_text(path)
+        text = read_text(path, code_page)
         yield from ((separator, _split(text, separator)) for separator in ",;\t|")
 
 

@@ -1,24 +1,23 @@
 """The sampling rate and the gaps, from a time column, a file's header and the user."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
 
-from faultwise.arrays import Floats, Indices, Mask, as_floats
+from faultwise.arrays import Floats, Indices, Mask
 from faultwise.errors import InputError
 from faultwise.io import cells
-from faultwise.io.contents import Channel
-from faultwise.io.facts import RATES, SECONDS, roundest
+from faultwise.io.contents import Channel, Rate
+from faultwise.io.dates import SERIAL_DATES, UNIX_SCALES, UNIX_TIMES
+from faultwise.io.metadata import AGREEMENT, RATES, SURELY_SECONDS, roundest
+from faultwise.signals import units
 
-_AGREEMENT = 0.005  # a time step written with three digits is off by up to this share
-_SCALES = (1.0, 1e-3, 1e-6, 1e-9)
-# Below this rate, a column with no unit could be milliseconds as well as seconds.
-_SURELY_SECONDS = 300.0
 _UNSTATED = "the file does not state its sampling rate"
+_OVERRULE = "give time_column as 'none' (--time-column none) to ignore it"
 _LONG_PAUSE = 100
-_SERIAL_DATES = (30_000, 60_000)  # a spreadsheet's days since 1900
-_UNIX_TIMES = (1e9, 4e9)
+_SUM_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -32,20 +31,51 @@ class _Pace:
     even: bool
 
 
+def finest_clock(clocks: Sequence[Channel], rows: slice) -> Channel | None:
+    """Return these rows of the clock that changes most often."""
+    if not clocks:
+        return None
+    changes = [np.count_nonzero(np.diff(clock.values[:4096])) for clock in clocks]
+    clock = clocks[changes.index(max(changes))]
+    times, seconds = clock.values[rows].astype(np.float64), units.size_of(clock.unit, "time")
+    if seconds and min(changes) < max(changes) and times.min() >= 0 and times.max() < 1 / seconds:
+        # Beside a clock of whole seconds, it counts their fractions.
+        times = np.unwrap(times, period=1 / seconds)
+    return replace(clock, values=times)
+
+
+def timed_rows(clocks: Sequence[Channel], signal: Channel) -> int:
+    """Return where the samples end, if rows without a time follow them.
+
+    Those are a sheet's sums, or what is left beside a longer channel.
+    """
+    length = len(signal.values)
+    if not clocks or np.isfinite(clocks[0].values[length - 1 :]).all():
+        return length
+    timed = np.isfinite(clocks[0].values[:])
+    count = int(timed.sum())
+    is_footer = length - count <= _SUM_ROWS or np.isnan(signal.values[count:]).all()
+    return count if count and is_footer and timed[:count].all() else length
+
+
 def rate_and_gaps(
     given: float | None, stated: float | None, clock: Channel | None, is_time: bool
-) -> tuple[float, tuple[int, ...] | None]:
+) -> tuple[Rate, tuple[int, ...]]:
     """Return the one rate that the user, the header and the clock column agree on, and the gaps.
 
-    The gaps are None if the clock does not tell. `is_time` is False for a column that rises, but
-    is not named as time.
+    `is_time` is False for a column that rises, but may be a mere counter.
     """
-    if given and stated and abs(given / stated - 1) > _AGREEMENT:
-        raise InputError(f"the file states {stated:g} Hz, but the rate was given as {given:g} Hz")
-    known = given or stated
-    pace = clock and _pace(as_floats(clock.values), is_time)
+    header = stated if isinstance(stated, Rate) else stated and Rate(stated, "its header")
+    if given and header:
+        meant = header if header.sure else _nearest(header, given)
+        if abs(given / meant - 1) > AGREEMENT + header.error:
+            raise InputError(
+                f"the file states {meant:g} Hz, but the rate was given as {given:g} Hz"
+            )
+    known = Rate(given, "you") if given else header if header and header.sure else None
+    pace = clock and _pace(clock.values[:], is_time)
     if not clock or not pace:
-        return known or _ask(_UNSTATED), None
+        return known or _ask(f"{header.source} has no stated unit" if header else _UNSTATED), ()
     scale = _seconds_per_unit(clock, pace, is_time)
     # A counter that starts again has wrapped round. A time that does begins another stretch.
     gaps = tuple(sorted(pace.skips + pace.restarts)) if is_time else pace.skips
@@ -55,15 +85,24 @@ def rate_and_gaps(
             _ask(unitless if is_time else _UNSTATED)
         if not pace.even:
             _ask(f"its times are unevenly spaced, at about {1 / (pace.step * scale):.4g} Hz")
-        return roundest(1 / (pace.step * scale), pace.error), gaps
+        return Rate(roundest(1 / (pace.step * scale), pace.error), "its time column"), gaps
     if scale or (is_time and pace.step != 1):
-        rates = [1 / (pace.step * each) for each in ([scale] if scale else _SCALES)]
-        nearest = min(rates, key=lambda rate: abs(np.log(rate / known)))
-        if abs(known / nearest - 1) > _AGREEMENT + pace.error:
+        exact = 1 / (pace.step * scale) if scale else _nearest(1 / pace.step, known)
+        measured = Rate(roundest(exact, pace.error), "its time column")
+        if abs(known / exact - 1) > AGREEMENT + pace.error + known.error:
             other = "the rate was given as" if given else "its header states"
-            measured = roundest(nearest, pace.error)
-            raise InputError(f"its time column gives {measured:g} Hz, but {other} {known:g} Hz")
+            raise InputError(
+                f"its time column gives {measured:g} Hz, but {other} {known:g} Hz; "
+                f"if the column is wrong, {_OVERRULE}"
+            )
+        if known.error and pace.even and abs(known / exact - 1) > pace.error:
+            return measured, gaps  # the header's time step was rounded
     return known, gaps
+
+
+def _nearest(per_unit: float, rate: float) -> float:
+    """Return the rate for whichever unit of time brings it nearest to another."""
+    return min((per_unit / scale for scale in UNIX_SCALES), key=lambda r: abs(np.log(r / rate)))
 
 
 def _ask(reason: str) -> NoReturn:
@@ -71,17 +110,16 @@ def _ask(reason: str) -> NoReturn:
 
 
 def _seconds_per_unit(clock: Channel, pace: _Pace, is_time: bool) -> float | None:
-    if clock.unit:
-        return SECONDS.get(cells.folded(clock.unit))
-    name = cells.folded(clock.name or "")
-    if scale := SECONDS.get(name) or {"millis": 1e-3, "micros": 1e-6}.get(name):
-        return scale
-    for scale in _SCALES:
-        if is_time and _UNIX_TIMES[0] < clock.values[0] * scale < _UNIX_TIMES[1]:
+    name, first = cells.folded(clock.name or ""), clock.values[:1][0]
+    words = {"millis": "ms", "micros": "us", "secondselapsed": "s", "elapsedseconds": "s"}
+    if clock.unit or units.size_of(name, "time") or cells.key(name) in words:
+        return units.size_of(clock.unit or words.get(cells.key(name), name), "time")
+    for scale in UNIX_SCALES:
+        if is_time and UNIX_TIMES[0] < first * scale < UNIX_TIMES[1]:
             return scale
-    if is_time and _SERIAL_DATES[0] < clock.values[0] < _SERIAL_DATES[1] and pace.step < 2e-6:
+    if is_time and SERIAL_DATES[0] < first < SERIAL_DATES[1] and pace.step < 2e-6:
         return 86400.0
-    return 1.0 if _SURELY_SECONDS <= 1 / pace.step <= RATES[1] else None
+    return 1.0 if SURELY_SECONDS <= 1 / pace.step <= RATES[1] else None
 
 
 def _pace(times: Floats, is_time: bool) -> _Pace | None:
@@ -105,7 +143,9 @@ def _pace(times: Floats, is_time: bool) -> _Pace | None:
     if usual <= 0 or restarts.mean() > 0.1:
         if not is_time:
             return None
-        raise InputError("its time column runs backwards or is out of order; sort the rows by time")
+        raise InputError(
+            f"its time column runs backwards or is out of order; sort the rows, or {_OVERRULE}"
+        )
     # Where the digits run out, the clock's tick grows, and that is no gap.
     coarser = np.append((counts[1:] > 1) & (ticks[:-1] < 1.5 * ticks[1:]), False)
     # Double steps that come often and regularly are rounding. Otherwise samples were lost.

@@ -1,4 +1,4 @@
-"""Units of vibration, in the spellings that people use."""
+"""Units, in the spellings that people use."""
 
 import math
 import re
@@ -8,31 +8,112 @@ from functools import lru_cache
 from faultwise.errors import InputError
 
 STANDARD_GRAVITY = 9.80665
+VIBRATION = ("acceleration", "velocity", "displacement")
 
-_METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048}
+_METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "µm": 1e-6, "in": 0.0254, "ft": 0.3048}
+_LONGEST = 40
 
-# Each unit's quantity, and its size in SI units.
+# Each unit's usual spelling, its quantity, and its size: in SI units, but speeds are in Hz.
 _UNITS = {
     **{f"{length}/s2": ("acceleration", size) for length, size in _METRES.items()},
     **{f"{length}/s": ("velocity", size) for length, size in _METRES.items()},
     **{length: ("displacement", size) for length, size in _METRES.items()},
-    **dict.fromkeys(["g", "gs", "g's", "gn"], ("acceleration", STANDARD_GRAVITY)),
-    "mg": ("acceleration", STANDARD_GRAVITY / 1000),
-    "gal": ("acceleration", 1e-2),
-    "ips": ("velocity", 0.0254),
+    "g": ("acceleration", STANDARD_GRAVITY),
+    "mg": ("acceleration", STANDARD_GRAVITY / 1e3),
+    "µg": ("acceleration", STANDARD_GRAVITY / 1e6),
+    "Gal": ("acceleration", 1e-2),
     "mil": ("displacement", 2.54e-5),
-    "v": ("voltage", 1.0),
-    "mv": ("voltage", 1e-3),
+    **{
+        f"{prefix}{unit}": (quantity, {"k": 1e3, "m": 1e-3, "µ": 1e-6, "n": 1e-9}.get(prefix, 1.0))
+        for unit, quantity, prefixes in (
+            ("V", "voltage", "mµ"),
+            ("A", "current", "m"),
+            ("s", "time", "mµn"),
+            ("Hz", "frequency", "k"),
+            ("Pa", "pressure", "k"),
+            ("N", "force", "k"),
+        )
+        for prefix in ("", *prefixes)
+    },
+    "min": ("time", 60.0),
+    "rpm": ("frequency", 1 / 60),
+    "bar": ("pressure", 1e5),
+    "°/s": ("turning", 1 / 360),
+    "rad/s": ("turning", 1 / math.tau),
+    "°": ("angle", math.tau / 360),
+    "rad": ("angle", 1.0),
+    "µT": ("magnetic field", 1e-6),
+    "gauss": ("magnetic field", 1e-4),
+    "Nm": ("torque", 1.0),
+    **{unit: (unit, 1.0) for unit in ("°C", "°F", "%", "dB", "counts", "EU")},
+}
+
+_CYRILLIC = str.maketrans("мксвдн", "mksvdn")
+# Each rewrites a spelling, in lower case and without spaces, a step towards the usual one.
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"^mk(?=[ms])|micro|μ", "u"),
+        (r"milli-?", "m"),
+        (r"centi", "c"),
+        (r"nano", "n"),
+        (r"met(er|re)s?", "m"),
+        (r"inch(es)?", "in"),
+        (r"sec(ond)?s?|sek|秒", "s"),
+        (r"volts?", "v"),
+        (r"deg(rees?)?", "°"),
+        (r"squared", "2"),
+        (r"(?<=.)(rms|peak|pk)$", ""),
+        (r"^([cmu]?m|in|ft)(?:_?per_?|[_p]|(?=s2$))s", r"\1/s"),
+        (r"(_?s-2|/s[/_]?s)$", "/s2"),
+        (r"_?s-1$", "/s"),
+    )
+]
+_SPELLINGS = {unit.lower().replace("µ", "u"): unit for unit in _UNITS} | {
+    spelling: unit
+    for unit, spellings in {
+        "g": "gs g's gn ge",
+        "in/s": "ips",
+        "in/s2": "ips2",
+        "µm": "un uns",  # what is left of "micron"
+        "mil": "mils",
+        "rpm": "cpm 1/min r/min u/min rev/min tr/min min-1 об/mиn",  # noqa: RUF001
+        "Hz": "гц rps rev/s",
+        "°/s": "dps",
+        "Nm": "n-m",
+        "counts": "count lsb",
+    }.items()
+    for spelling in spellings.split()
 }
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
+def usual(unit: str) -> str | None:
+    """Return a unit's usual spelling, such as "m/s2" for "m·s⁻²"; None if it is not known."""
+    if len(unit) > _LONGEST:
+        return None
+    text = unicodedata.normalize("NFKC", unit).casefold().translate(_CYRILLIC)
+    text = re.sub(r"[\s^*·⋅.()\[\]{}]", "", text).replace("\N{MINUS SIGN}", "-")
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    return _SPELLINGS.get(text)
+
+
+def tidied(unit: str) -> str:
+    """Return a unit in its usual spelling, unless only its typography differs or it is unknown."""
+    known = usual(unit)
+    return known if known and unicodedata.normalize("NFKC", unit) != known else unit
+
+
 def describe(unit: str) -> tuple[str, float]:
     """Return a unit's quantity and its size in SI units. An unknown unit is its own quantity."""
-    text = unicodedata.normalize("NFKC", unit).casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
-    text = re.sub(r"[\s^*·.()\[\]]", "", text).replace("sec", "s").replace("\N{MINUS SIGN}", "-")
-    text = re.sub(r"(s-2|/s/s|/ss)$", "/s2", re.sub(r"s-1$", "/s", text))
-    return _UNITS.get(text, (text, 1.0))
+    return _UNITS.get(usual(unit) or "") or ("".join(unit.casefold().split()), 1.0)
+
+
+def size_of(unit: str | None, quantity: str) -> float | None:
+    """Return a unit's size, if it measures this quantity."""
+    measured, size = _UNITS.get(usual(unit or "") or "", ("", 0.0))
+    return size if measured == quantity else None
 
 
 def factor(source: str, target: str) -> float:
@@ -41,3 +122,13 @@ def factor(source: str, target: str) -> float:
     if quantity != target_quantity:
         raise InputError(f"a signal in {source!r} cannot be converted to {target!r}")
     return 1.0 if math.isclose(size, target_size) else size / target_size
+
+
+def sensitivity(text: str) -> tuple[float, str] | None:
+    """Return the volts that one unit gives, and that unit, from text such as "100 mV/g"."""
+    number, _, ratio = text.partition(" ")
+    above, _, below = ratio.partition("/")
+    volts, unit = size_of(above, "voltage"), usual(below)
+    if not (volts and unit and describe(unit)[0] in VIBRATION):
+        return None
+    return float(number) * volts, unit

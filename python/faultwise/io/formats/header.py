@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from faultwise.io import cells, facts
+from faultwise.io import cells, metadata
 from faultwise.io.roles import names_a_clock
 
 Row = list[str]
@@ -21,12 +21,12 @@ class Header:
 
     headings: Row
     units: Row
-    stated: facts.Facts
+    stated: metadata.Metadata
 
 
 def parse_header(rows: list[Row], width: int, clocks: int) -> Header:
     """Make sense of the non-empty rows above `width` columns, the first `clocks` of which rise."""
-    stated = facts.stated(pair for row in rows for pair in _pairs(row))
+    stated = metadata.stated(pair for row in rows for pair in _pairs(row))
     headings: Row = []
     units: Row = []
     for height, row in enumerate(reversed(rows)):
@@ -57,7 +57,9 @@ def _one_per_column(row: Row, width: int, clocks: int) -> Row:
     """Return the row as a word per column, or nothing if it is a title or a setting."""
     if any(cells.is_number(cell) or cells.is_timestamp(cell) for cell in row[:2]):
         return []
-    is_setting = (len(row) == 1 and "=" in row[0]) or facts.stated(_pairs(row)) != facts.Facts()
+    is_setting = (len(row) == 1 and "=" in row[0]) or metadata.stated(
+        _pairs(row)
+    ) != metadata.Metadata()
     if is_setting or not any(map(str.isalnum, "".join(row))):
         return []
     if len(row) == 1 and width > 1:

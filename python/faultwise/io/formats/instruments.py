@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from faultwise.errors import InputError, import_extra
-from faultwise.io import cells, facts
+from faultwise.io import cells, metadata
 from faultwise.io.contents import Channel, Contents
+from faultwise.signals import units
 
 _UFF_TIME_FUNCTIONS = (0, 1)  # general, and time response
 _UFF_TIME_AXES = (0, 1, 17)  # unknown, general, and time
@@ -42,21 +43,21 @@ def read_tdms(path: Path) -> Contents:
     for group in file.groups():
         for channel in group.channels():
             properties = {**file.properties, **group.properties, **channel.properties}
-            stated = facts.stated(properties.items())
+            stated = metadata.stated(properties.items())
             rpm = rpm or stated.rpm
             name, unit = cells.name_and_unit(channel.name)
             values, unit = channel[:], properties.get("unit_string") or unit or stated.unit
             if values.dtype.kind == "M" and len(values):
                 values, unit = (values - values[0]) / np.timedelta64(1, "s"), "s"
             axis = cells.folded(properties.get("wf_xunit_string") or "s")
-            if values.dtype.kind not in "iuf" or axis not in facts.SECONDS:
+            if values.dtype.kind not in "iuf" or not units.size_of(axis, "time"):
                 values = np.empty(0)  # text, or a spectrum
             step = properties.get("wf_increment", 1.0)
             # LabVIEW writes a step of 1 when it was given none.
             fs = (
                 stated.fs
                 if step in (0, 1)
-                else facts.rate_of_step(step * facts.SECONDS.get(axis, 1))
+                else metadata.rate_of_step(step * (units.size_of(axis, "time") or 1), "its format")
             )
             channels.append(Channel(values, name, unit, fs, section=group.name, alias=channel.name))
     return Contents(channels, rpm)
@@ -99,9 +100,9 @@ def _uff_columns(record: dict[str, Any]) -> list[Channel]:
     )
     point = f"{entity} {record['rsp_node'] or ''}".strip()
     name = f"{point} {_UFF_DIRECTIONS[abs(record['rsp_dir'])]}".strip()
-    time_unit = time_unit if cells.folded(time_unit) in facts.SECONDS else "s"
-    step = record["abscissa_inc"] * facts.SECONDS[cells.folded(time_unit)]
+    time_unit = time_unit if units.size_of(time_unit, "time") else "s"
+    step = record["abscissa_inc"] * (units.size_of(time_unit, "time") or 1)
     even = record["abscissa_spacing"] == 1 and step > 0
-    fs = facts.rate_of_step(step) if even else None
+    fs = metadata.rate_of_step(step, "its format") if even else None
     signal = Channel(values[:declared], name or None, unit or None, fs, alias=record["id1"])
     return [signal] if even else [Channel(record["x"][:declared], "time", time_unit), signal]

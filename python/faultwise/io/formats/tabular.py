@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from faultwise.arrays import Floats
-from faultwise.errors import import_extra
-from faultwise.io import cells, facts
+from faultwise.errors import import_extra, naming
+from faultwise.io import cells, metadata
 from faultwise.io.contents import Channel, Contents
 from faultwise.io.formats import grid
-from faultwise.io.reading import naming
 from faultwise.io.tables import read_sheets
 
 _SHORTEST_SHEET = 32  # beside a longer sheet, a shorter one holds notes or settings
@@ -28,7 +27,7 @@ def read_workbook(path: Path) -> Contents:
         and any(cells.is_number(cell) for row in grid.spread_over(rows) for cell in row)
     } or dict([max(sheets.items(), key=lambda sheet: len(sheet[1]))])
     notes = [row for name in sheets.keys() - long for row in sheets[name] if len(row) > 1]
-    stated = facts.stated((row[0], " ".join(row[1:3])) for row in notes)
+    stated = metadata.stated((row[0], " ".join(row[1:3])) for row in notes)
     channels, rpm, unit = [], stated.rpm, stated.unit
     for name, rows in long.items():
         with naming(f"sheet {name!r}"):
@@ -44,10 +43,10 @@ def read_parquet(path: Path) -> Contents:
     pa = import_extra("pyarrow", "parquet")
     with import_extra("pyarrow.parquet", "parquet").ParquetFile(path) as file:
         table = file.read()
-    metadata = {
+    meta = {
         k.decode(): v.decode(errors="replace") for k, v in (table.schema.metadata or {}).items()
     }
-    stated = facts.stated((metadata | json.loads(metadata.get("PANDAS_ATTRS", "{}"))).items())
+    stated = metadata.stated((meta | json.loads(meta.get("PANDAS_ATTRS", "{}"))).items())
     channels = []
     for heading, column in zip(table.column_names, table.columns, strict=True):
         name, unit = cells.name_and_unit(heading)

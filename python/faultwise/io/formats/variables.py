@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faultwise.errors import InputError, import_extra
-from faultwise.io import cells, facts
+from faultwise.io import cells, metadata
 from faultwise.io.contents import Channel, Contents
 
 _CWRU_VARIABLE = re.compile(r"X(\d+)_(DE|FE|BA)_time")
@@ -111,8 +111,15 @@ def _contents(leaves: list[Leaf]) -> Contents:
                 replace(channel, values=row, name=f"{name}[{at}]" if name else None)
                 for at, row in enumerate(rows)
             ]
-    units = {facts.stated([(place[-1], value)]).unit for place, value in scalars.items()} - {None}
-    return Contents(channels, _speed(scalars), units.pop() if len(units) == 1 else None)
+    units = {metadata.stated([(place[-1], value)]).unit for place, value in scalars.items()} - {
+        None
+    }
+    bearing = metadata.stated(
+        (at[-1], v) for at, v in scalars.items() if not metadata.is_rate_key(at[-1])
+    ).bearing
+    return Contents(
+        channels, _speed(scalars), units.pop() if len(units) == 1 else None, bearing=bearing
+    )
 
 
 def _scalars(leaves: list[Leaf]) -> dict[tuple[str, ...], str]:
@@ -125,10 +132,12 @@ def _scalars(leaves: list[Leaf]) -> dict[tuple[str, ...], str]:
     return scalars
 
 
-def _nearest_facts(scalars: dict[tuple[str, ...], str], place: tuple[str, ...]) -> facts.Facts:
+def _nearest_facts(
+    scalars: dict[tuple[str, ...], str], place: tuple[str, ...]
+) -> metadata.Metadata:
     """Return what the innermost struct around an array that states a rate says."""
     for depth in range(len(place) - 1, -1, -1):
-        stated = facts.stated(
+        stated = metadata.stated(
             (at[-1], value) for at, value in scalars.items() if at[:depth] == place[:depth]
         )
         if stated.fs:
@@ -140,8 +149,10 @@ def _speed(scalars: dict[tuple[str, ...], str]) -> float | None:
     for place, value in scalars.items():
         # Beside a sampling rate `sr`, as in the MFPT set, `rate` is the shaft's, in Hz.
         if place[-1] == "rate" and (*place[:-1], "sr") in scalars:
-            return facts.as_speed(value, "Hz")
-    speeds = {facts.stated([(place[-1], value)]).rpm for place, value in scalars.items()} - {None}
+            return metadata.as_speed(value, "Hz")
+    speeds = {metadata.stated([(place[-1], value)]).rpm for place, value in scalars.items()} - {
+        None
+    }
     return speeds.pop() if len(speeds) == 1 else None
 
 
@@ -159,4 +170,4 @@ def _with_cwru_names(contents: Contents, leaves: list[Leaf], path: Path) -> Cont
     main = next((c.section for c in channels if c.section in numbers), None)
     channels.sort(key=lambda channel: channel.section != main)
     speed = _scalars(leaves).get((f"{channels[0].section}RPM",))
-    return Contents(channels, facts.as_speed(speed) if speed else None, main_section=main)
+    return Contents(channels, metadata.as_speed(speed) if speed else None, main_section=main)

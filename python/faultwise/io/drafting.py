@@ -7,12 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from faultwise.errors import FaultwiseError, InputError
-from faultwise.io.datasets import DATASETS, Entry
-from faultwise.io.manifest import COLUMNS, is_manifest, one_spelling
-from faultwise.io.reading import read_contents, recording_from
+from faultwise.io.interpretation import Interpretation
+from faultwise.io.manifest import is_manifest, one_spelling
+from faultwise.io.options import NAMES, ReadingOptions, parse_options
+from faultwise.io.public_sets import DATASETS, Entry
+from faultwise.io.reading import PIECE_VALUES, read_contents, refusing
+from faultwise.io.selection import Selector
 from faultwise.io.tables import write_table
 from faultwise.progress import track
 
+_COLUMNS = ("path", "label", "fs", "rpm", "bearing", "channel", "unit", "group")
+_COLUMNS_IF_KNOWN = ("time", "machine", "point")
 _SPLIT = re.compile(r"(train(ing)?|test(ing)?|val(id(ation)?)?)([ _-]?(data|set))?", re.I)
 _CLUTTER = re.compile(
     r"(\.|~\$).*|__MACOSX|thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.\w+)?|.*\.(fw|html)", re.I
@@ -42,12 +47,14 @@ class Draft:
 
     def write(self, path: Path) -> None:
         """Write the manifest, as CSV or Excel, with paths relative to it."""
-        others = (key for entry in self.entries.values() for key in entry)
-        columns = list(dict.fromkeys([*COLUMNS, *others]))
+        others = [key for entry in self.entries.values() for key in entry]
+        # Recordings with times are a history, for which the user will name machines and points.
+        first = [*_COLUMNS, *(_COLUMNS_IF_KNOWN if "time" in others else ())]
+        columns = list(dict.fromkeys([*first, *others]))
         folder = path.resolve().parent
         rows = [
             [
-                Path(os.path.relpath(file, folder)).as_posix(),
+                _relative(file, folder),
                 *map(_cell, map(entry.get, columns[1:])),
             ]
             for file, entry in self.entries.items()
@@ -73,7 +80,9 @@ def draft_manifest(folder: Path, given: Mapping[str, object]) -> Draft:
     labels = _folder_labels(files, folder)
     for file in track(files, "Reading"):
         try:
-            contents = read_contents(file)
+            contents = read_contents(file, ReadingOptions(**parse_options(given)))
+            with refusing():
+                selector = Selector(contents)
         except (FaultwiseError, OSError) as error:
             draft.left_out[file] = str(error)
             continue
@@ -83,10 +92,7 @@ def draft_manifest(folder: Path, given: Mapping[str, object]) -> Draft:
         entry = found[0][1] if found else labels[file]
         entry |= given
         try:
-            recording = recording_from(
-                contents, entry.get("fs"), entry.get("channel"), unit=entry.get("unit")
-            )
-            entry["fs"], entry["rpm"] = recording.fs, entry.get("rpm") or recording.rpm
+            entry |= _read_facts(selector, entry, file.name)
         except InputError as error:
             draft.incomplete[file] = str(error)
         readable[file] = entry
@@ -100,6 +106,23 @@ def draft_manifest(folder: Path, given: Mapping[str, object]) -> Draft:
         reason = "".join(f"; {file.name}: {why}" for file, why in [*draft.left_out.items()][:1])
         raise InputError(f"{folder} holds no recordings{reason}")
     return draft
+
+
+def _relative(file: Path, folder: Path) -> str:
+    """Return a file's path from a folder; on Windows there is none from another drive."""
+    return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
+
+
+def _read_facts(selector: Selector, entry: Entry, name: str) -> Entry:
+    """Return the cells that a recording's own file fills in."""
+    options = ReadingOptions(**parse_options({k: v for k, v in entry.items() if k in NAMES}))
+    with refusing(selector.contents.advice):
+        found = Interpretation(selector, options, name)
+        recording = found.recording(slice(PIECE_VALUES // len(found.signals)))
+    # A speed in the manifest would take the place of the file's own, at each sample.
+    rpm = recording.rpm if recording.speeds is None else None
+    time = {"time": recording.time.isoformat(" ")} if recording.time else {}
+    return {"fs": recording.fs, "rpm": entry.get("rpm") or rpm} | time
 
 
 def _cell(value: object) -> object:

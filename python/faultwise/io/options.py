@@ -1,0 +1,165 @@
+"""What a user can say about a recording: in Python, on the command line or in a manifest."""
+
+import codecs
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime, tzinfo
+from functools import lru_cache
+from typing import Any
+
+from faultwise.errors import InputError
+from faultwise.io import cells, dates, metadata
+from faultwise.io.selection import ChannelChoice
+from faultwise.machine.bearing import Bearing, identify
+from faultwise.machine.classes import MachineClass
+from faultwise.machine.directions import parse_directions
+from faultwise.machine.gears import Gears
+from faultwise.signals import units
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_DECIMAL_MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions:
+    """Facts that a file lacks, and choices that overrule how it is understood.
+
+    None leaves each to the file. A column is a name in any case, or a position among all the
+    file's columns, counting from 0.
+
+    Parameters
+    ----------
+    fs
+        Samples per second, checked against any rate that the file states.
+    channel
+        The column or columns of vibration. None takes every signal.
+    unit
+        The unit of the values, checked against the file's.
+    sensitivity
+        The sensor's, in mV/g or as text such as "10.2 mV/(m/s2)". It turns volts into vibration.
+    rpm
+        Shaft speed. It takes the place of a speed that the file states.
+    speed_column, speed_scale
+        The column that holds the speed at each sample, and the rpm that a value of 1 stands for.
+    tachometer, pulses_per_turn
+        The column that holds a tachometer's pulses, and how many make a turn.
+    bearing, gears, machine_class, directions, machine, point
+        As for a `Recording`.
+    time
+        When it was taken. By default the file's own time, or else one in its name.
+    timezone, date_order
+        The zone of times that state none, and "dmy" or "mdy" for dates such as 01/02/2024.
+    encoding, separator, decimal, skip_rows
+        How a text file is written, and how many of its first lines to ignore.
+    time_column
+        The column of times, or "none" to ignore the file's.
+    reader
+        A reader plugin to use whatever the content: a name, an instance, or a mapping of `name`
+        and options.
+    """
+
+    fs: float | None = None
+    channel: ChannelChoice = None
+    unit: str | None = None
+    sensitivity: float | str | None = None
+    rpm: Any = None
+    speed_column: str | int | None = None
+    speed_scale: float | None = None
+    tachometer: str | int | None = None
+    pulses_per_turn: float | None = None
+    bearing: Bearing | str | None = None
+    gears: Any = None
+    machine_class: Any = None
+    directions: str | Sequence[str | None] | None = None
+    machine: str | None = None
+    point: str | None = None
+    time: datetime | None = None
+    timezone: tzinfo | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    skip_rows: int | None = None
+    time_column: str | int | None = None
+    reader: object = None
+
+
+NAMES = tuple(field.name for field in fields(ReadingOptions))
+
+
+def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that were given, with text turned into the value that it spells."""
+    if unknown := given.keys() - NAMES:
+        raise InputError(f"there is no option {min(unknown)!r}; choose from {', '.join(NAMES)}")
+    options = {
+        name: _parsed(name, value) if isinstance(value, str) and name in _PARSERS else value
+        for name, value in given.items()
+        if value is not None
+    }
+    if "sensitivity" in options:
+        options["sensitivity"] = _parsed("sensitivity", str(options["sensitivity"]))
+    if not isinstance(time := options.get("time"), datetime | None):
+        options["time"] = dates.parse(str(time), options.get("date_order"))
+    return options
+
+
+@lru_cache(1024)  # a manifest's rows repeat them
+def _parsed(name: str, text: str) -> object:
+    parse, wanted = _PARSERS[name]
+    value = parse(text.strip() or text)
+    if value is None:
+        raise InputError(f"{name} must be {wanted}, not {text[:40]!r}")
+    return value
+
+
+def _positive(text: str) -> float | None:
+    values = cells.readings(text)
+    return next((value for value in values if len(values) == 1 and 0 < value < math.inf), None)
+
+
+def _sensitivity(text: str) -> str | None:
+    unit = text.lstrip("0123456789.,")
+    number, unit = text.removesuffix(unit), unit.strip()
+    value = cells.number(number, "," if "," in number else ".")
+    written = f"{value} {unit or 'mV/g'}"
+    return written if value and units.sensitivity(written) else None
+
+
+def _encoding(text: str) -> str | None:
+    try:
+        "".encode(text)
+    except (LookupError, ValueError):
+        return None
+    return codecs.lookup(text).name
+
+
+def _column(text: str) -> str:
+    return text.removesuffix(".0")  # a spreadsheet may have written the position 1 as 1.0
+
+
+def _count(text: str) -> int | None:
+    return int(whole) if (whole := _column(text)).isdecimal() and len(whole) < 10 else None
+
+
+_PARSERS: dict[str, tuple[Callable[[str], object], str]] = {
+    "fs": (lambda text: metadata.as_rate(text) or _positive(text), "a plain positive number"),
+    "rpm": (lambda text: metadata.as_speed(text) or _positive(text), "a plain positive number"),
+    "speed_scale": (lambda text: _positive(text) or cells.number(text), "a positive number"),
+    "pulses_per_turn": (_positive, "a plain positive number"),
+    "sensitivity": (_sensitivity, "such as 100, '100 mV/g' or '10.2 mV/(m/s2)'"),
+    "bearing": (lambda text: next(filter(None, identify(text)), None), "a bearing"),
+    "gears": (Gears, ""),
+    "machine_class": (MachineClass, ""),
+    "directions": (parse_directions, ""),
+    "timezone": (dates.zone, ""),
+    "date_order": ({each: each for each in dates.DATE_ORDERS}.get, "dmy, mdy or ymd"),
+    "encoding": (_encoding, "a code page such as gbk, cp932 or cp1251"),
+    "separator": (
+        lambda text: text if len(text) == 1 and text.isascii() else _SEPARATORS.get(text.lower()),
+        "one character, 'tab' or 'space'",
+    ),
+    "decimal": (lambda text: _DECIMAL_MARKS.get(text.lower()), "'.' or ','"),
+    "skip_rows": (_count, "a whole number"),
+    **dict.fromkeys(("channel", "speed_column", "tachometer", "time_column"), (_column, "")),
+}
