@@ -43,7 +43,9 @@ class Interpretation:
         self.beside = self.selector.beside(self.signals[0])
         if self.beside[Role.FREQUENCY] and not self.beside[Role.TIME]:
             raise InputError("it holds a spectrum, not a time signal: one column is frequency")
-        self._clocks = self.beside[Role.TIME] or self.beside[Role.COUNTER]
+        # Where the format itself holds the rate, what rises is a speed or the like, and no clock.
+        is_sampled = getattr(self.signals[0].fs, "source", "") == metadata.FORMAT
+        self._clocks = self.beside[Role.TIME] or ([] if is_sampled else self.beside[Role.COUNTER])
         self.length = timed_rows(self._clocks, self.signals[0])
         self.rate: Rate | None = None
         """The rate of the rows that were last read, with its source."""

@@ -18,6 +18,8 @@ AGREEMENT = 0.005
 """How far two statements of a rate may differ: a time step of three digits is off by this much."""
 SURELY_SECONDS = 300.0
 """Below this rate, a time without a unit could be milliseconds as well as seconds."""
+FORMAT = "its format"
+"""The source of a rate that has its own field, as in WAV."""
 
 _SLOWEST_FS = 100.0  # some data sets call the shaft frequency "fs"
 _LINES_PER_LIMIT = 2.56  # analysers sample at this multiple of their frequency limit

@@ -57,7 +57,7 @@ _GLANCE = 256
 
 def assign(channels: Sequence[Channel]) -> list[Role]:
     """Return each column's role: as the format says, else by its name and unit, else by shape."""
-    roles = [_role(channel) for channel in channels]
+    roles = [_role(channel, not at) for at, channel in enumerate(channels)]
     if Role.SIGNAL not in roles and roles.count(Role.COUNTER) == 1:
         # The only candidate is the signal, whatever its shape.
         last = roles.index(Role.COUNTER)
@@ -100,6 +100,9 @@ def pulse_spacing(values: NDArray[Any]) -> float | None:
     # A clipped signal has two levels too, but they lie either side of zero.
     if np.mean(np.abs(heights - 0.5) > 0.3) < 0.8 or abs(low + high) < 0.3 * span:
         return None
+    # A pulse rests at one end of the range. An impact rings on past its rest.
+    if abs(np.median(heights) - 0.5) < 0.37:
+        return None
     clear = np.flatnonzero(np.abs(values - np.float64(low + span / 2)) > 0.1 * span)
     is_high = values[clear] > low + span / 2
     spacings = np.diff(clear[1:][is_high[1:] & ~is_high[:-1]])
@@ -120,7 +123,7 @@ def _key(channel: Channel) -> str:
     return cells.key(channel.name or "")
 
 
-def _role(channel: Channel) -> Role:
+def _role(channel: Channel, is_first: bool) -> Role:
     if channel.role:
         return channel.role
     if channel.is_text or not len(channel.values):
@@ -145,7 +148,9 @@ def _role(channel: Channel) -> Role:
         if quantity == "frequency":
             return named or Role.FREQUENCY
         # No index or packet counter has fractions, or starts at a date.
-        is_time = not key and (dates.from_unix(float(head[0])) or _has_fractions(head))
+        is_time = not key and (
+            dates.from_unix(float(head[0])) or (is_first and _has_fractions(head))
+        )
         return Role.TIME if is_time else Role.COUNTER
     if _CLOCK.fullmatch(key) or (quantity == "time" and _is_steady(head)):
         return Role.COUNTER

@@ -184,7 +184,7 @@ def contents_of(
                 values, name or None, unit or None, parsed.stated.fs, gaps, alias=heading or None
             )
         )
-    return Contents(channels, parsed.stated.rpm, unit=parsed.stated.unit)
+    return parsed.stated.contents(channels)
 
 
 def read_grid(rows: list[Row], separator: str = "", decimal: str | None = None) -> Contents:

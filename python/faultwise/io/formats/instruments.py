@@ -9,7 +9,7 @@ import numpy as np
 
 from faultwise.errors import InputError, import_extra
 from faultwise.io import cells, metadata
-from faultwise.io.contents import Channel, Contents
+from faultwise.io.contents import Channel, Contents, Rate
 from faultwise.signals import units
 
 _UFF_TIME_FUNCTIONS = (0, 1)  # general, and time response
@@ -31,7 +31,9 @@ def read_wav(path: Path) -> Contents:
         # SciPy shifts 24-bit samples to fill 32 bits. Only 8-bit samples are unsigned.
         full_scale = 2.0 ** (8 * samples.dtype.itemsize - 1)
         samples = samples / full_scale - 1 if samples.dtype.kind == "u" else samples / full_scale
-    return Contents([Channel(values, fs=float(rate)) for values in np.atleast_2d(samples.T)])
+    return Contents(
+        [Channel(values, fs=Rate(rate, metadata.FORMAT)) for values in np.atleast_2d(samples.T)]
+    )
 
 
 def read_tdms(path: Path) -> Contents:

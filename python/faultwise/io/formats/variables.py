@@ -114,9 +114,7 @@ def _contents(leaves: list[Leaf]) -> Contents:
     units = {metadata.stated([(place[-1], value)]).unit for place, value in scalars.items()} - {
         None
     }
-    bearing = metadata.stated(
-        (at[-1], v) for at, v in scalars.items() if not metadata.is_rate_key(at[-1])
-    ).bearing
+    bearing = metadata.stated((at[-1], v) for at, v in scalars.items() if len(at) > 1).bearing
     return Contents(
         channels, _speed(scalars), units.pop() if len(units) == 1 else None, bearing=bearing
     )
