@@ -36,6 +36,7 @@ from .signals.measurements import Measurement as Measurement
 from .signals.measurements import Measurements as Measurements
 from .signals.quality import find_problems as find_problems
 from .signals.recording import Recording as Recording
+from .signals.tracking import track_speed as track_speed
 from .signals.transformer import WindowFeatures as WindowFeatures
 from .signals.velocity import velocity_rms as velocity_rms
 from .simulation.rig import simulate as simulate
