@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from nptdms import TdmsFile
 import soundfile
+from nptdms import TdmsFile
 
 import faultwise as fw
 
