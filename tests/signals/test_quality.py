@@ -61,6 +61,20 @@ def test_problems_say_where_they_are():
     ]
 
 
+@pytest.mark.parametrize(
+    ("signal", "words"),
+    [
+        (with_values(slice(801, 1901), np.tile([0.2, -0.1], 550)), "for 0.0917 s from 0.06675 s"),
+        (np.sign(NOISE), "as from a failed sensor"),
+        (5.0 * (SINE > 0.8) + NOISE * 0.02, "as from a failed sensor"),
+    ],
+)
+def test_a_channel_stuck_between_two_values_is_named(signal, words):
+    (problem,) = find_problems(fw.Recording(signal, 12000))
+    assert "stuck between two values" in problem.detail
+    assert words in problem.detail
+
+
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(1, 70)), max_size=12))
 def test_every_flat_run_is_found_exactly(runs):
     signal = np.concatenate([[-1, -2, -3, -4], *(np.full(length, level) for level, length in runs)])

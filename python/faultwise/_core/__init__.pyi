@@ -1,4 +1,4 @@
-from . import brb, denoise, divergence, ebrb, envelope, features, ovr, solve, text, tsk
+from . import brb, denoise, divergence, ebrb, envelope, features, level, ovr, solve, text, tsk
 
 __all__ = [
     "BUILD_PROFILE",
@@ -10,6 +10,7 @@ __all__ = [
     "features",
     "instruction_set",
     "instruction_sets",
+    "level",
     "ovr",
     "solve",
     "text",

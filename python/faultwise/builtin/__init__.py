@@ -64,6 +64,8 @@ def register_readers(register: Register) -> None:
 
 @hookimpl
 def register_evidence(register: Register) -> None:
-    from faultwise.evidence import bearing
+    from faultwise.evidence import bearing, gear, level, rotor
 
-    _register_all(register, [bearing.BearingPatterns])
+    _register_all(
+        register, [bearing.BearingPatterns, level.OverallLevel, rotor.RotorOrders, gear.GearTeeth]
+    )

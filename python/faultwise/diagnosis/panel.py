@@ -12,7 +12,7 @@ from faultwise.signals.quality import find_problems_each
 from faultwise.signals.recording import Recording
 from faultwise.signals.speed import find_speeds
 
-UNTRAINED = ("bearing",)
+UNTRAINED = ("level", "bearing", "rotor", "gear")
 """The stock sources that need no training."""
 
 _BATCH_RECORDINGS, _BATCH_SAMPLES = 128, 1 << 21

@@ -74,3 +74,7 @@ def _own_limits(text: str) -> Limits:
             f"limits in mm/s such as '2.3 4.5 7.1'; not {text[:40]!r}"
         )
     return low, middle, high
+
+
+USUAL_CLASS = MachineClass("medium flexible")
+"""For a machine of no stated class: the middle limits, which two of the four classes share."""

@@ -4,14 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.signals.recording import Recording
+from faultwise.signals.units import describe
 
-Kind = Literal["dead", "flat", "clipping", "nan", "gap"]
+Kind = Literal["dead", "stopped", "slope", "pulses", "flat", "clipping", "nan", "gap"]
 
 #: A channel stuck for this share of its samples says more about its sensor than its machine.
 DEAD_SHARE = 0.5
+#: The most RMS that a stopped machine shows, in SI units: 5 mg, 0.05 mm/s or 0.5 µm. The stopped
+#: IMS rig shows 1.5 mg, and the quietest running rig that was tried 40 mg.
+RESTING = {"acceleration": 0.05, "velocity": 5e-5, "displacement": 5e-7}
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Problem:
     Attributes
     ----------
     kind
-        "dead", "flat", "clipping", "nan" or "gap".
+        "dead", "stopped", "slope", "pulses", "flat", "clipping", "nan" or "gap".
     channel
         The channel's name, or else its position. None for a gap, and when there is one channel.
     detail
@@ -53,7 +59,7 @@ def find_problems(recording: Recording) -> list[Problem]:
         problems.append(Problem("gap", None, f"has {where} at {gaps[0] / recording.fs:.4g} s"))
     signals = recording.columns.T
     for position, signal in enumerate(signals):
-        for kind, detail in _examine(signal, recording.fs):
+        for kind, detail in _examine(signal, recording):
             channel = recording.channels[position] if recording.channels else position
             problems.append(Problem(kind, channel if len(signals) > 1 else None, detail))
     return problems
@@ -67,22 +73,41 @@ def find_problems_each(recordings: Sequence[Recording]) -> list[tuple[Problem, .
     return [() if cleared.get(each) else tuple(find_problems(each)) for each in recordings]
 
 
-def _examine(signal: Floats, fs: float) -> Iterator[tuple[Kind, str]]:
-    lost, still, clipped, flats = _core.features.survey(signal)
-    total = len(signal)
+def _examine(signal: Floats, recording: Recording) -> Iterator[tuple[Kind, str]]:
+    lost, levels, clipped, flats = _core.features.survey(signal)
+    total, fs = len(signal), recording.fs
     flat = sum(stop - start for start, stop in flats)
     if lost == total:
         yield "dead", "holds nothing but NaN, as from a dead sensor"
         return
     if lost:
         yield "nan", f"has lost {lost:,} of its {total:,} samples (NaN)"
-    if still:
-        yield "dead", "barely moves from one value, as from a dead sensor"
+    # A test tone may take only four or five values, but does not dwell on them.
+    if levels and (levels <= 3 or flats):
+        yield _few_values(levels, recording)
         return
     if clipped:
         yield "clipping", f"is clipped: {clipped:,} of its {total:,} samples lie at its limits"
+    alternates = any(signal[start] != signal[start + 1] for start, _ in flats)
+    state = "stuck between two values" if alternates else "flat"
     if flat >= DEAD_SHARE * (total - lost):
-        yield "dead", f"is flat for {flat / (total - lost):.0%} of the time, as from a dead sensor"
+        yield (
+            "dead",
+            f"is {state} for {flat / (total - lost):.0%} of the time, as from a dead sensor",
+        )
     elif flats:
         where = "" if len(flats) == 1 else f" in {len(flats):,} stretches, the first"
-        yield "flat", f"is flat for {flat / fs:.3g} s{where} from {flats[0][0] / fs:.4g} s"
+        yield "flat", f"is {state} for {flat / fs:.3g} s{where} from {flats[0][0] / fs:.4g} s"
+
+
+def _few_values(levels: int, recording: Recording) -> tuple[Kind, str]:
+    if levels == 1:
+        return "dead", "barely moves from one value, as from a dead sensor"
+    if levels == 2:
+        return "dead", "is stuck between two values, as from a failed sensor or converter"
+    quantity, size = describe(recording.unit or "")
+    # Where another channel moves, the machine runs and this sensor misses it.
+    live = [each[~np.isnan(each)] for each in recording.columns.T]
+    if max(each.std() for each in live if len(each)) * size < RESTING.get(quantity, 0.0):
+        return "stopped", f"flickers among {levels} steps of its converter, as at a standstill"
+    return "dead", f"takes only {levels} values, as from a dead sensor or a stopped machine"

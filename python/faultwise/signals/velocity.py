@@ -1,17 +1,19 @@
 """Velocity RMS, the usual measure of a machine's overall vibration."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from faultwise.arrays import Floats
 from faultwise.errors import InputError
-from faultwise.signals import spectra, units
+from faultwise.signals import units, window_spectra
 from faultwise.signals.recording import Recording
 from faultwise.signals.windows import Windows, find_stretches
 
 #: A spectrum holds this many cycles of the lowest frequency, where the signal is long enough.
 CYCLES = 10
 #: The power of angular frequency that turns each quantity into velocity.
-_EXPONENTS = {"acceleration": -1, "velocity": 0, "displacement": 1}
+EXPONENTS = {"acceleration": -1, "velocity": 0, "displacement": 1}
 
 
 def velocity_rms(recording: Recording, low: float = 10.0, high: float = 1000.0) -> float | Floats:
@@ -36,19 +38,26 @@ def velocity_rms(recording: Recording, low: float = 10.0, high: float = 1000.0) 
 def window_velocities(windows: Windows, unit: str | None, low: float, high: float) -> Floats:
     """Return the velocity RMS in mm/s around each window of a signal in `unit`."""
     _check_band(low, high, windows.fs)
-    quantity, size = units.describe(unit or "")
-    if quantity not in _EXPONENTS:
+    if (conversion := to_velocity(unit)) is None:
         found = "it is not given" if unit is None else f"not {unit!r}"
         raise InputError(f"velocity needs the signal's unit, such as g, m/s² or mm/s; {found}")
+    scale, exponent = conversion
 
     def measure(power: Floats, resolution: float) -> Floats:
         hz = np.arange(1, power.shape[1]) * resolution
         inside = np.minimum(hz + resolution / 2, high) - np.maximum(hz - resolution / 2, low)
-        gains = (1000 * size * (2 * np.pi * hz) ** _EXPONENTS[quantity]) ** 2
+        gains = (scale * (2 * np.pi * hz) ** exponent) ** 2
         velocities: Floats = np.sqrt(power[:, 1:] @ (gains * inside.clip(0) / resolution))
         return velocities
 
-    return spectra.around(windows, CYCLES / low, measure)
+    return window_spectra.around(windows, CYCLES / low, measure)
+
+
+@lru_cache(maxsize=64)
+def to_velocity(unit: str | None) -> tuple[float, int] | None:
+    """Return the factor, and the power of angular frequency, that turn a unit into mm/s."""
+    quantity, size = units.describe(unit or "")
+    return (1000 * size, EXPONENTS[quantity]) if quantity in EXPONENTS else None
 
 
 def _check_band(low: float, high: float, fs: float) -> None:

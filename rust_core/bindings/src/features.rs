@@ -57,12 +57,12 @@ pub mod features {
         Ok(table)
     }
 
-    /// One channel's lost samples, whether it is still, its clipped samples and its flat spans.
+    /// One channel's lost samples, its values if they are few, its clipped samples and its flat spans.
     #[pyfunction]
-    fn survey(py: Python<'_>, signal: Floats<'_>) -> Result<(usize, bool, usize, Spans)> {
+    fn survey(py: Python<'_>, signal: Floats<'_>) -> Result<(usize, Option<usize>, usize, Spans)> {
         let signal = signal.vector()?;
         let found = py.detach(|| quality::survey(signal));
-        Ok((found.lost, found.still, found.clipped, spans(found.flats)))
+        Ok((found.lost, found.levels, found.clipped, spans(found.flats)))
     }
 
     /// Whether `survey` would find nothing in each channel, a thread to a channel.

@@ -10,6 +10,7 @@ mod ebrb;
 mod envelope;
 mod error;
 mod features;
+mod level;
 mod ovr;
 mod solve;
 mod text;
@@ -22,7 +23,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         brb::brb, denoise::denoise, divergence::divergence, ebrb::ebrb, envelope::envelope,
-        features::features, ovr::ovr, solve::solve, text::text, tsk::tsk,
+        features::features, level::level, ovr::ovr, solve::solve, text::text, tsk::tsk,
     };
 
     /// Benchmarks refuse a debug build.

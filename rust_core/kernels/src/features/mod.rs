@@ -1,11 +1,13 @@
 //! What is measured from a signal: statistics of its windows, and faults of the measurement itself.
 
 mod bands;
+pub mod overall;
 mod power;
 pub mod quality;
 mod spectrum;
 mod statistic;
 mod time;
+pub mod velocity;
 mod windows;
 
 pub use statistic::Statistic;

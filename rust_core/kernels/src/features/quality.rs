@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::each_vector;
+use super::time::Centre;
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::rows::Rows;
@@ -16,6 +17,12 @@ const BY_CHANCE: usize = 5;
 const PILE_UP: usize = 3;
 /// Values closer than this share of the range are one level.
 const SAME_LEVEL: f64 = 1e-9;
+/// The steps of a converter that noise of under one step reaches.
+pub const FEW_LEVELS: usize = 6;
+/// Two values with noise of a twentieth of the gap between them give 1.04, and a sine gives 1.5.
+const TWO_VALUED: f64 = 1.04;
+/// The samples that must look two-valued before all are read.
+const GLANCE: usize = 2048;
 /// The values in one thread's piece of a search for lost samples.
 const PIECE: usize = 1 << 18;
 
@@ -24,11 +31,11 @@ const PIECE: usize = 1 << 18;
 pub struct Survey {
     /// The number of NaN samples.
     pub lost: usize,
-    /// Whether the channel never moves by more than one step either way, or than rounding error.
-    pub still: bool,
+    /// How many values the channel takes, if that is no more than [`FEW_LEVELS`].
+    pub levels: Option<usize>,
     /// The number of samples piled up at the lowest or highest value.
     pub clipped: usize,
-    /// The runs of equal samples.
+    /// The runs of samples that are equal, or that alternate between two values.
     pub flats: Vec<Range<usize>>,
 }
 
@@ -52,7 +59,7 @@ pub fn survey_with<S: Simd>(simd: S, signal: &[f64]) -> Survey {
     let (low, high) = (low.smallest(), high.largest());
     let lost = signal.len() - present.sum() as usize;
     if high - low <= 8.0 * f64::EPSILON * high.abs().min(f64::MAX) {
-        return Survey { lost, still: true, ..Survey::default() };
+        return Survey { lost, levels: Some(1), ..Survey::default() };
     }
     let tolerance = SAME_LEVEL * (high - low);
     let top = Level::below(simd, signal, 1.0, high - tolerance);
@@ -68,7 +75,33 @@ pub fn survey_with<S: Simd>(simd: S, signal: &[f64]) -> Survey {
             clipped += if level.above >= PILE_UP * next + BY_CHANCE { level.above } else { 0 };
         }
     }
-    Survey { lost, still: top.value <= -bottom.value, clipped, flats }
+    let mut levels = few_levels(signal, tolerance);
+    let glance = &signal[..GLANCE.min(signal.len())];
+    if levels.is_none() && two_valued(simd, glance) && two_valued(simd, signal) {
+        levels = Some(2);
+    }
+    Survey { lost, levels, clipped, flats }
+}
+
+/// Kurtosis exceeds the squared skewness by exactly 1 for two values, and by more for any others.
+#[inline(always)]
+fn two_valued<S: Simd>(simd: S, signal: &[f64]) -> bool {
+    let [squares, cubes, fourths] = Centre::of(simd, signal).powers(simd, signal);
+    fourths * squares - cubes * cubes < TWO_VALUED * squares * squares * squares
+}
+
+/// A live signal passes [`FEW_LEVELS`] within its first few samples.
+fn few_levels(signal: &[f64], tolerance: f64) -> Option<usize> {
+    let mut levels: Vec<f64> = Vec::with_capacity(FEW_LEVELS);
+    for &value in signal.iter().filter(|value| !value.is_nan()) {
+        if !levels.iter().any(|level| (level - value).abs() <= tolerance) {
+            if levels.len() == FEW_LEVELS {
+                return None;
+            }
+            levels.push(value);
+        }
+    }
+    Some(levels.len())
 }
 
 /// The highest value at or below a bound, and how many samples lie above the bound.
@@ -96,18 +129,21 @@ impl Level {
 
 /// Any flat run holds two neighbouring probes, so the samples between unequal probes are not read.
 fn flats(signal: &[f64]) -> Vec<Range<usize>> {
+    // The step is even, so that probes meet the same one of two alternating values.
     const STEP: usize = SHORTEST_FLAT / 2;
     let mut runs = Vec::new();
     let mut probe = 0;
     while probe + STEP < signal.len() {
-        let value = signal[probe];
-        if value == signal[probe + STEP] {
-            let start = probe - signal[..probe].iter().rev().take_while(|&&x| x == value).count();
-            let end = probe + signal[probe..].iter().take_while(|&&x| x == value).count();
+        if signal[probe] == signal[probe + STEP] {
+            let pair = [signal[probe], signal[probe + 1]];
+            let stuck = |&at: &usize| signal[at] == pair[at % 2];
+            let start = probe - (0..probe).rev().take_while(stuck).count();
+            let end = probe + (probe..signal.len()).take_while(stuck).count();
             if end - start >= SHORTEST_FLAT {
                 runs.push(start..end);
             }
-            probe = end.next_multiple_of(STEP);
+            // A run's last sample may be the first of the next.
+            probe = (end - 1).next_multiple_of(STEP).max(probe + STEP);
         } else {
             probe += STEP;
         }

@@ -3,6 +3,48 @@
 use super::{POSITIONS, each_vector};
 use crate::simd::{F64x8, LANES, Lanes, Simd, prefetch};
 
+/// Where some samples lie. Their mean is `origin + shift`, and NaN if one of them is.
+#[derive(Debug, Clone, Copy)]
+pub struct Centre {
+    pub origin: f64,
+    pub shift: f64,
+    /// The farthest that a sample lies from the mean.
+    pub peak: f64,
+    pub range: f64,
+}
+
+impl Centre {
+    #[inline(always)]
+    pub fn of<S: Simd>(simd: S, samples: &[f64]) -> Self {
+        let zero = F64x8::splat(simd, 0.0);
+        // Differences from a sample are exact on a large offset, where sums of the samples are not.
+        let origin = samples[0];
+        let (mut sum, mut low, mut high) = (zero, zero, zero);
+        each_vector!(simd, samples, origin, |x| {
+            let x = x - origin;
+            (sum, low, high) = (sum + x, low.min(x), high.max(x));
+        });
+        let (shift, low, high) = (sum.sum() / samples.len() as f64, low.smallest(), high.largest());
+        Self { origin, shift, peak: (high - shift).max(shift - low), range: high - low }
+    }
+
+    /// The mean square, cube and fourth power of the samples about their mean, at a peak of 1.
+    #[inline(always)]
+    pub fn powers<S: Simd>(&self, simd: S, samples: &[f64]) -> [f64; 3] {
+        let (mean, scale) = (self.origin + self.shift, self.peak.max(f64::MIN_POSITIVE).recip());
+        let [mut squares, mut cubes, mut fourths] = [F64x8::splat(simd, 0.0); 3];
+        each_vector!(simd, samples, mean, |x| {
+            let x = (x - mean) * scale;
+            let square = x * x;
+            squares = squares + square;
+            cubes = square.mul_add(x, cubes);
+            fourths = square.mul_add(square, fourths);
+        });
+        let count = samples.len() as f64;
+        [squares.sum() / count, cubes.sum() / count, fourths.sum() / count]
+    }
+}
+
 /// A window about its mean. `std`, `mean_abs` and `mean_root` are of the window scaled to a peak of
 /// 1, so that fourth powers neither overflow nor vanish.
 #[derive(Debug, Clone, Copy)]
@@ -37,16 +79,8 @@ impl Moments {
     pub fn measure<S: Simd>(simd: S, window: &[f64], fs: f64, scaled: &mut [Lanes]) -> Self {
         let count = window.len() as f64;
         let zero = F64x8::splat(simd, 0.0);
-        // Differences from a sample are exact on a large offset, where sums of the samples are not.
-        let origin = window[0];
-        let (mut sum, mut low, mut high) = (zero, zero, zero);
-        each_vector!(simd, window, origin, |x| {
-            let x = x - origin;
-            (sum, low, high) = (sum + x, low.min(x), high.max(x));
-        });
-        let (shift, low, high) = (sum.sum() / count, low.smallest(), high.largest());
+        let Centre { origin, shift, peak, range } = Centre::of(simd, window);
         let mean = origin + shift;
-        let peak = (high - shift).max(shift - low);
         if peak < f64::MIN_POSITIVE {
             return Self { mean, ..Self::FLAT };
         }
@@ -71,7 +105,7 @@ impl Moments {
         Self {
             mean,
             peak,
-            range: high - low,
+            range,
             std,
             mean_abs: magnitudes.sum() / count,
             mean_root: roots.sum() / count,

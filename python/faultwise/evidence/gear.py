@@ -1,0 +1,128 @@
+"""A damaged tooth, named from each shaft's synchronous average and the mesh's sidebands."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from pydantic import InstanceOf
+
+from faultwise.arrays import Floats
+from faultwise.brb.reasoner import Reasoner
+from faultwise.brb.rule_base import RuleBase
+from faultwise.evidence.rulebook import FAINT, rulebook, shared_out
+from faultwise.machine.gears import Gears, Wheel
+from faultwise.plugins import Deferred, Finding, Opinion, Plugin
+from faultwise.signals.analysis import Analysis, shared
+from faultwise.signals.gearbox import FEWEST_TURNS, measure_gearbox, name_of
+from faultwise.signals.measurements import Measurement, Measurements
+from faultwise.signals.speed import find_speeds
+
+ATTRIBUTES = ("impact once a turn (dB)", "sidebands (dB)")
+
+GEAR_RULES = RuleBase.from_rules(
+    dict(
+        zip(
+            ATTRIBUTES,
+            [{"absent": 2.0, "faint": 3.0, "clear": 4.5}, {"few": 4.0, "many": 9.0}],
+            strict=True,
+        )
+    ),
+    [
+        (("absent", "few"), {}),
+        (("absent", "many"), {}),
+        (("faint", "few"), {"gear": 0.5}),
+        (("faint", "many"), {"gear": 0.85}),
+        (("clear", "few"), {"gear": 0.9}),
+        (("clear", "many"), {"gear": 0.97}),
+    ],
+)
+"""Read for each wheel in each channel. The references were set on simulated gears."""
+
+#: From this many dB over the rest of its turn, a tooth strikes hard enough to plan a repair.
+_HARD = 8.0
+
+
+class GearTeeth(Plugin):
+    """Names the wheel that has a damaged tooth, given the tooth counts."""
+
+    name = "gear"
+
+    rules: InstanceOf[Reasoner] | None = None
+    """An edited copy of `GEAR_RULES`."""
+
+    def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
+        return [
+            measure_gearbox(each.recording, each.recording.gears, speed.rpm, speed.confirmed)
+            if each.recording.gears and speed.rpm
+            else {}
+            for each, speed in zip(analyses, shared(find_speeds, analyses), strict=True)
+        ]
+
+    def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
+        return [
+            self._judge(each, each.info.gears) if each.info.gears else Opinion()
+            for each in measurements
+        ]
+
+    def _judge(self, measured: Measurements, gears: Gears) -> Opinion:
+        if measured.rpm is None:
+            return Opinion(unchecked=["gears: the speed was not given"])
+        book = rulebook(GEAR_RULES if self.rules is None else self.rules, ATTRIBUTES)
+        findings, unchecked, rows = [], [], []
+        if "mesh_1" not in measured:
+            unchecked.append(f"gears, in part: no mesh of {gears} shows; check teeth and speed")
+        for shaft in range(1, len(gears.shaft_orders) + 1):
+            if name_of(shaft, "prominence") not in measured:
+                unchecked.append(f"gears on shaft {shaft}: they need {FEWEST_TURNS} of its turns")
+                continue
+            wheels = [wheel for wheel in gears.wheels if wheel.shaft == shaft]
+            # Two wheels on one shaft differ only in the mesh that their sidebands surround.
+            table = np.concatenate([_attributes(measured, gears, wheel) for wheel in wheels])
+            for at, beliefs in enumerate(book.beliefs(table).T):
+                best = int(np.lexsort([*table.T[::-1], beliefs.round(2)])[-1])
+                wheel, channel = divmod(best, measured.info.channel_count)
+                if beliefs[best] >= FAINT:
+                    case = book.faults[at], float(beliefs[best]), wheels[wheel], channel
+                    findings.append(_finding(measured, *case))
+                    rows.append((at, table[best]))
+        findings.sort(key=lambda finding: finding.belief)
+        return Opinion(
+            shared_out({finding.fault: finding.belief for finding in findings}),
+            findings=findings[::-1],
+            rules=Deferred(book.fired, rows),
+            readings=Deferred(_readings, measured, gears),
+            unchecked=unchecked,
+        )
+
+
+def _attributes(measured: Measurements, gears: Gears, wheel: Wheel) -> Floats:
+    """Return a row of `ATTRIBUTES` for each channel."""
+    sidebands = measured[f"wheel_{gears.wheels.index(wheel) + 1}_sidebands"].values
+    return np.column_stack([measured[name_of(wheel.shaft, "prominence")].values, sidebands])
+
+
+def _finding(
+    measured: Measurements, fault: str, belief: float, wheel: Wheel, channel: int
+) -> Finding:
+    prominence = measured[name_of(wheel.shaft, "prominence")].values[channel]
+    return Finding(
+        fault,
+        belief,
+        wheel.order,
+        measured.info.channel(channel),
+        "alert" if prominence >= _HARD else "watch",
+        name_of(wheel.shaft, "impact"),
+        f"{wheel} strikes once a turn, {prominence:.0f} dB above the rest of it",
+    )
+
+
+def _readings(measured: Measurements, gears: Gears) -> Iterator[str]:
+    for wheel in gears.wheels:
+        if name_of(wheel.shaft, "prominence") in measured:
+            table = _attributes(measured, gears, wheel)
+            channel = int(table[:, 0].argmax())
+            yield (
+                f"T{str(wheel)[1:]} meshes at {wheel.mesh * (measured.rpm or 0) / 60:.0f} Hz. Its "
+                f"loudest place{measured.info.on_channel(channel)} tops the rest of its turn by "
+                f"{table[channel, 0]:.1f} dB, and its sidebands their floor by "
+                f"{table[channel, 1]:.1f} dB."
+            )

@@ -1,0 +1,54 @@
+"""Reading rule bases one by one, for sources whose faults do not exclude each other."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from faultwise.arrays import Floats
+from faultwise.brb.reasoner import Reasoner
+from faultwise.brb.rules import FiredRule
+from faultwise.errors import InputError
+
+#: A belief too faint to be worth a finding, whatever the threshold.
+FAINT = 0.05
+
+
+class Rulebook:
+    """Some rules, matched by name to the columns of a source's table of attributes."""
+
+    def __init__(self, rules: Reasoner, attributes: Sequence[str]) -> None:
+        places = {name.casefold(): at for at, name in enumerate(attributes)}
+        for name in rules.attributes:
+            if name.casefold() not in places:
+                raise InputError(f"these rules read {name!r}; choose from {', '.join(attributes)}")
+        self.faults = [str(grade) for grade in rules.grades]
+        self.rules = rules
+        self._columns = np.array([places[name.casefold()] for name in rules.attributes])
+        self._bases = [
+            (base, self._columns[list(own)])
+            for base, own in zip(rules.bases, rules.columns, strict=True)
+        ]
+
+    def beliefs(self, table: Floats) -> Floats:
+        """Return (rows, faults): the most that any base believes in each fault."""
+        each = [base.infer(table.take(columns, axis=1)).beliefs for base, columns in self._bases]
+        most: Floats = np.maximum.reduce(each)
+        return most
+
+    def fired(self, rows: Sequence[tuple[int, Floats]]) -> Iterator[FiredRule]:
+        """Yield the rule that does the most for each (fault's position, row of attributes)."""
+        for fault, row in rows:
+            yield self.rules.fired(row[self._columns], favouring=fault)[0]
+
+
+@lru_cache(maxsize=8)
+def rulebook(rules: Reasoner, attributes: tuple[str, ...]) -> Rulebook:
+    """Return the `Rulebook` of some rules, matching them only once."""
+    return Rulebook(rules, attributes)
+
+
+def shared_out(beliefs: dict[Hashable, float]) -> dict[Hashable, float]:
+    """Return beliefs in faults that may hold together, scaled down if they sum to more than 1."""
+    total = max(sum(beliefs.values()), 1.0)
+    return {fault: belief / total for fault, belief in beliefs.items()}
