@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 
 import faultwise as fw
 from faultwise.diagnosis.screening import EXPERT_RULES
-from faultwise.diagnosis.window_model import MODELS
 
+MODELS = [entry.name for entry in fw.plugins.entries("model")]
 CLASSES = ["healthy", "inner", "outer"]
 
 

@@ -22,7 +22,11 @@ RATE, RPM = 12000, 1797
 def predictions(model, inputs):
     if isinstance(model, fw.Diagnoser):
         clips = [fw.Recording(clip, RATE, RPM, "6205") for clip in inputs["clips"]]
-        return np.array([[*d.beliefs.values(), d.ignorance] for d in model.diagnose(clips)])
+        # A diagnoser's beliefs follow today's evidence, so only its verdicts are pinned.
+        found = model.diagnose(clips)
+        return np.array(
+            [[*(d.verdict == c for c in d.beliefs), d.verdict is None] for d in found], float
+        )
     if isinstance(model, fw.RuleBase | fw.RuleSet):
         return model.infer(inputs["rows"]).beliefs
     if hasattr(model, "transform"):

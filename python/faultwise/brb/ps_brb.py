@@ -74,6 +74,8 @@ class PSBRBClassifier(RuleClassifier):
         For each training row, the index in `classes_` of its last pseudo-label, or -1 for none.
     """
 
+    learns_from_unlabelled = True
+
     def __init__(
         self,
         *,

@@ -1,6 +1,7 @@
 """Bearing fault patterns as features."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class EnvelopeFeatures(Plugin):
     """How far each bearing fault's harmonics stand above the envelope spectrum's floor, in dB."""
 
     name = "envelope"
+    turns_needed: ClassVar[int] = 15
+    """The shaft turns in a window, where the user has not chosen its length."""
 
     def extract(self, windows: Windows) -> FeatureTable:
         """Return a row per window; a flat window gives zeros."""

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
     from faultwise.arrays import Indices
     from faultwise.cli.inputs import Input
-    from faultwise.diagnosis.window_model import WindowModel
     from faultwise.signals.features import FeatureTable
     from faultwise.signals.signal_format import Outline, SignalFormat
+    from faultwise.signals.window_plan import WindowPlan
 
 
 def features(
@@ -44,12 +44,12 @@ def features(
 ) -> None:
     """Export a table of features, with a row per window."""
     from faultwise.cli.inputs import files_read, gather
-    from faultwise.diagnosis.window_model import WindowModel
     from faultwise.fleet import Failure, attempt_each
     from faultwise.io.feature_table import ORIGIN_COLUMNS
     from faultwise.io.tables import write_csv, write_table
     from faultwise.progress import track
     from faultwise.signals.signal_format import SignalFormat
+    from faultwise.signals.window_plan import WindowPlan
 
     inputs = gather(files, reading, label)
     outputs.Guard(files_read(inputs), force).check(output, outputs.FEATURES)
@@ -72,7 +72,7 @@ def features(
         outlines = [outline for _, outline in successes(_outline, "Reading", n_jobs)]
         if not outlines:
             raise InputError("no recording could be read")
-        plan = WindowModel.planned(None, names.replace(",", " ").split(), outlines, window)
+        plan = WindowPlan.of(names.replace(",", " ").split(), outlines, window)
         hop = hop and max(1, hop * plan.window // window)
         work = partial(_measure, SignalFormat.common_to(outlines), plan, hop)
         tables = successes(work, "Measuring", n_jobs)
@@ -109,7 +109,7 @@ def _outline(source: "Input") -> "Outline":
 
 
 def _measure(
-    common: "SignalFormat", plan: "WindowModel", hop: int | None, source: "Input"
+    common: "SignalFormat", plan: "WindowPlan", hop: int | None, source: "Input"
 ) -> "tuple[Indices, FeatureTable]":
     from faultwise.signals.conditioning import convert
     from faultwise.signals.features import window_features

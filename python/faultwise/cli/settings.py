@@ -24,7 +24,7 @@ def read_settings(config: Path | None, **names: str | None) -> dict[str, Any]:
 
 def table_model(settings: Mapping[str, Any]) -> Any:
     """Return the unfitted classifier that these settings ask for, for a table of features."""
-    from faultwise.diagnosis.window_model import make_classifier
+    from faultwise.evidence.classifiers import make_classifier
 
     if unusable := sorted(settings.keys() - {"model", "random_state"}):
         raise InputError(f"a {unusable[0]!r} setting needs recordings, not a table of features")

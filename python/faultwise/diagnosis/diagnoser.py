@@ -2,62 +2,56 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from faultwise import _core
-from faultwise.diagnosis.judging import Inspected, Judge
-from faultwise.diagnosis.learning import even_weights, learn_conditions
-from faultwise.diagnosis.observations import Observations, observe
+from faultwise import _core, plugins
+from faultwise.diagnosis import editing, labels
+from faultwise.diagnosis.baseline import Baseline
+from faultwise.diagnosis.jury import Jury
+from faultwise.diagnosis.panel import UNTRAINED, Panel, batches, with_default
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
-from faultwise.diagnosis.spreading import spread_labels
-from faultwise.diagnosis.window_model import WindowModel, make_classifier
+from faultwise.diagnosis.training import learn
+from faultwise.diagnosis.verdict import checked_threshold, conclude, mark_health
 from faultwise.errors import InputError
 from faultwise.fleet import spread
 from faultwise.fleet.dispatch import in_lists
 from faultwise.progress import track
 from faultwise.signals.checks import count
 from faultwise.signals.denoising import denoise, fit_denoiser
-from faultwise.signals.features import MODEL_FEATURES, FeatureTable
-from faultwise.signals.quality import find_problems_each
+from faultwise.signals.quality import Problem, find_problems_each
 from faultwise.signals.recording import loaded
-from faultwise.signals.signal_format import Outline, SignalFormat, batches
+from faultwise.signals.signal_format import Outline, SignalFormat
 
 if TYPE_CHECKING:
     from os import PathLike
 
-    from faultwise.arrays import Indices
     from faultwise.brb.reasoner import Reasoner
-    from faultwise.diagnosis.conditions import KnownConditions
     from faultwise.plugins import Denoiser
-    from faultwise.signals.recording import Source
+    from faultwise.signals.measurements import Measurements
+    from faultwise.signals.recording import Recording, Source
 
-MOST_CLASSES = 256
 _RECORDINGS_PER_JOB = 32
-
-_Measured = tuple[Observations, "Indices", list[FeatureTable]]
-"""A batch's windows, the number of them in each recording, and a classifier's rows for each."""
+_NO_WINDOW = Problem("dead", None, "has no stretch that is unbroken and alive for a window")
 
 
 class Diagnoser:
     """Learns a machine's conditions from recordings, and diagnoses new ones or says "unknown".
 
-    It learns one belief rule for each condition that it has seen, and one for each bearing fault
-    pattern, which carries a verdict over to another bearing or machine. Unlabelled recordings are
-    used without being asked. Speed and bearing are optional, and make it much stronger.
+    It joins several sources of evidence by their reliability: the conditions that it has seen, and
+    the physical faults that carry a verdict over to another machine. Unlabelled recordings are used
+    without being asked. Speed and bearing are optional, and make it much stronger.
+
+    Each plugin is given as a name, a mapping of "name" and options, or an instance.
 
     Parameters
     ----------
     model
-        A classifier of window features to decide between the classes, wherever a recording is like
-        those of training: "ps-brb", "re-ovr-brb", "tsk-bls", "brb", "ebrb" or "ibrb", a mapping of
-        "name" and options, or any estimator with `predict_proba`.
+        A classifier of window features, as one more source of evidence: a model plugin such as
+        "ps-brb", "re-ovr-brb" or "tsk-bls", or any estimator with `predict_proba`.
     denoiser
         A denoiser plugin to fit on the recordings and apply before anything is measured.
     features
@@ -66,27 +60,45 @@ class Diagnoser:
     window
         The samples in a window, at the model's rate. By default it follows the rate and speed.
     random_state
-        Seeds `model`. The default rules draw no random numbers.
+        Seeds `model`, and the noise with which pseudo-labels are tested.
     n_jobs
         The number of processes that read and measure recordings. One already uses every core for
         measuring, so more pay only where reading files is the slow part.
+    evidence
+        The sources of evidence, among which "default" stands for the stock ones.
+    filter
+        Picks the unlabelled recordings whose adopted label is trusted.
+    aggregator
+        Turns a source's learnt reliability and those that it states into one.
+    fuser
+        Gates each class's joint belief by the reliability of the sources that speak for it.
+    healthy
+        The class or classes that mean health. By default those named so, or a lone class.
+    threshold
+        The least belief on which a verdict is given, or a finding is acted on.
 
     Attributes
     ----------
-    classes_
-        The labels, in the order of the beliefs.
+    classes_, healthy_
+        The labels, in the order of the beliefs, and those that mean health.
     rules_
-        The learned rules, or those of `model`; None if that has no belief rules. A copy with edited
+        The learnt rules, or those of `model`; None if that has no belief rules. A copy with edited
         beliefs or weights may be put in their place.
+    reliabilities_
+        How far each source is trusted, from how it did on groups or speeds held out of training.
+    contradictions_
+        A sentence for each labelled recording in which something else was clearly found.
     fs_, unit_, channels_
         What recordings are brought to: the lowest rate in training, its unit, and channel names.
     """
 
     classes_: list[Hashable]
+    healthy_: list[Hashable]
+    contradictions_: list[str]
     format_: SignalFormat
-    conditions_: KnownConditions
     denoiser_: Denoiser | None
-    window_model_: WindowModel | None
+    jury_: Jury
+    baseline_: Baseline
 
     def __init__(
         self,
@@ -96,6 +108,13 @@ class Diagnoser:
         window: int | None = None,
         random_state: int | None = None,
         n_jobs: Any = None,
+        *,
+        evidence: Any = None,
+        filter: Any = "consistency",
+        aggregator: Any = "soft-min",
+        fuser: Any = "mild-gate",
+        healthy: Any = None,
+        threshold: float = VERDICT_BELIEF,
     ) -> None:
         self.model = model
         self.denoiser = denoiser
@@ -103,17 +122,25 @@ class Diagnoser:
         self.window = window
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.evidence = evidence
+        self.filter = filter
+        self.aggregator = aggregator
+        self.fuser = fuser
+        self.healthy = healthy
+        self.threshold = threshold
 
     def fit(self, recordings: Iterable[Source]) -> Self:
         """Learn from recordings, or from manifest rows, of which only a few are held at a time."""
         if hasattr(recordings, "load"):
             raise InputError("give a list of recordings, even of one")
         # Trained apart, so that a fit that fails leaves this diagnoser as it was.
-        settings = self.model, self.denoiser, self.features, self.window, self.random_state
-        trained = Diagnoser(*settings)
+        trained = copy.copy(self)
         trained._train(list(recordings), self.n_jobs)
-        vars(self).pop("_judge", None)
         vars(self).update({name: v for name, v in vars(trained).items() if name.endswith("_")})
+        if self.contradictions_:
+            named, more = " ".join(self.contradictions_[:3]), len(self.contradictions_) - 3
+            rest = f" And {more:,} more: see `contradictions_`." if more > 0 else ""
+            warnings.warn(f"Check these labels. {named}{rest}", labels.LabelWarning, stacklevel=2)
         return self
 
     def diagnose(self, recordings: Iterable[Source]) -> list[Diagnosis]:
@@ -122,18 +149,43 @@ class Diagnoser:
 
     def diagnose_one(self, recording: Source) -> Diagnosis:
         """Return the diagnosis of one recording or manifest row."""
-        return self._judge.diagnose(next(self._prepared([recording])))[0]
+        return self.judge(self.measure([loaded(recording)]))[0]
 
     def stream(self, recordings: Iterable[Source]) -> Iterator[Diagnosis]:
         """Yield a diagnosis for each recording in turn, in memory that does not grow."""
         if hasattr(recordings, "load"):
             raise InputError("give a list of recordings, or call diagnose_one for a single one")
-        judge = self._judge
+        self._require_training()
         if self.n_jobs in (None, 1):
-            return chain.from_iterable(map(judge.diagnose, self._prepared(recordings)))
-        return chain.from_iterable(
-            spread(self._diagnose_job, in_lists(recordings, _RECORDINGS_PER_JOB), self.n_jobs)
-        )
+            measured = map(self.measure, batches(map(loaded, recordings)))
+            return chain.from_iterable(map(self.judge, measured))
+        jobs = in_lists(recordings, _RECORDINGS_PER_JOB)
+        return chain.from_iterable(spread(self._diagnose_job, jobs, self.n_jobs))
+
+    def measure(self, recordings: Sequence[Recording]) -> list[Measurements]:
+        """Return what the sources measure in a batch of recordings, in the model's format."""
+        self._require_training()
+        picked = [*map(self.format_.pick_channels, recordings)]
+        conformed = [*map(self.format_.conform, picked)]
+        if self.denoiser_ is not None:
+            conformed = [denoise(self.denoiser_, recording) for recording in conformed]
+        # Resampling and denoising smooth clipping and flat stretches away.
+        measured = self.jury_.panel.measure(conformed, find_problems_each(picked))
+        for each in measured:
+            if each.usable and not each["signature"].values.size:
+                each.problems += (_NO_WINDOW,)
+        return measured
+
+    def judge(self, measured: Sequence[Measurements]) -> list[Diagnosis]:
+        """Return the diagnosis of each recording's measurements."""
+        usable = [each for each in measured if each.usable]
+        judged = iter(self._judge_usable(usable) if usable else ())
+        return [
+            next(judged)
+            if each.usable
+            else conclude(dict.fromkeys(self.classes_, 0.0), {}, each, self.threshold)
+            for each in measured
+        ]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the trained diagnoser to one file, which `faultwise.load` reads."""
@@ -142,25 +194,31 @@ class Diagnoser:
         self._require_training()
         save(self, path)
 
+    def sources(self) -> list[plugins.Evidence]:
+        """Return the unfitted sources of evidence that the options ask for."""
+        stock: list[Any] = [{"name": "conditions", "window": self.window}, *UNTRAINED]
+        # The baseline of health and the spreading of labels read what this one measures.
+        loudness = {"name": "loudness", "window": self.window}
+        chosen = with_default([*with_default(self.evidence, stock), "default"], [loudness])
+        if self.model is not None or self.features is not None:
+            model = "ps-brb" if self.model is None else self.model
+            options = {"features": self.features, "window": self.window}
+            chosen.append(
+                {"name": "model", "model": model, "random_state": self.random_state} | options
+            )
+        return list(Panel(chosen).sources.values())
+
     @property
     def rules_(self) -> Reasoner | None:
-        if self.window_model_ is None:
-            return self.conditions_.rules
-        return self.window_model_.rules
+        return editing.rules_of(self.jury_)
 
     @rules_.setter
     def rules_(self, rules: Reasoner) -> None:
-        own = self.rules_
-        if own is None or _layout(rules) != _layout(own):
-            raise InputError(
-                "edited rules must keep the rules, attributes and grades of the learned"
-            )
-        if self.window_model_ is None:
-            self.conditions_ = replace(self.conditions_, rules=rules.bases[0])
-        else:
-            self.window_model_.classifier.rules_ = rules
-            self.window_model_ = replace(self.window_model_)
-        vars(self).pop("_judge", None)
+        self.jury_ = editing.with_rules(self.jury_, rules)
+
+    @property
+    def reliabilities_(self) -> dict[str, float]:
+        return dict(self.jury_.reliabilities)
 
     @property
     def fs_(self) -> float:
@@ -175,96 +233,67 @@ class Diagnoser:
         return self.format_.channels
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out what is derived, and a cluster's client, which cannot be sent to a worker."""
-        state = {name: value for name, value in vars(self).items() if name != "_judge"}
-        return state if isinstance(self.n_jobs, int) else state | {"n_jobs": None}
-
-    @cached_property
-    def _judge(self) -> Judge:
-        self._require_training()
-        return Judge(self.conditions_, self.classes_, self.format_, self.window, self.window_model_)
+        """Leave out a cluster's client, which cannot be sent to a worker."""
+        return vars(self) if isinstance(self.n_jobs, int) else vars(self) | {"n_jobs": None}
 
     def _require_training(self) -> None:
-        if not hasattr(self, "conditions_"):
+        if not hasattr(self, "jury_"):
             raise InputError("this Diagnoser is not trained yet: call fit first")
 
-    def _train(self, sources: list[Source], n_jobs: Any) -> None:
-        if self.window is not None:
-            count(self.window, "the window", least=_core.envelope.SHORTEST_WINDOW)
-        classifier = None
-        if self.model is not None or self.features is not None:
-            model = "ps-brb" if self.model is None else self.model
-            classifier = make_classifier(model, self.random_state)
-        outlines = list(track(spread(Outline.of, sources, n_jobs), "Reading", len(sources)))
-        usable = [at for at, outline in enumerate(outlines) if _is_usable(outline, at)]
-        sources, outlines = [sources[at] for at in usable], [outlines[at] for at in usable]
-        self.classes_ = _classes(outlines)
-        self.format_ = SignalFormat.common_to(outlines)
-        self.denoiser_ = self.window_model_ = None
-        if self.denoiser is not None:
-            self.denoiser_ = fit_denoiser(self.denoiser, [*map(self.format_.applied_to, sources)])
-        if classifier is not None and len(self.classes_) > 1:
-            features = MODEL_FEATURES if self.features is None else self.features
-            self.window_model_ = WindowModel.planned(classifier, features, outlines, self.window)
-
-        speeds = [outline.rpm for outline in outlines if outline.rpm]
-        usual_rpm = float(np.median(speeds)) if speeds else None
-        jobs = list(in_lists(sources, _RECORDINGS_PER_JOB))
-        measured = spread(partial(self._measure_job, usual_rpm), jobs, n_jobs)
-        parts = chain.from_iterable(track(measured, "Measuring", len(jobs)))
-        windows, counts, tables = zip(*parts, strict=True)
-        owners = np.repeat(np.arange(len(sources)), np.concatenate(counts))
-        labels = self._learn(outlines, Observations.joined(windows), owners, usual_rpm)
-        if self.window_model_ is not None:
-            self.window_model_ = self.window_model_.fitted([*chain(*tables)], labels, self.classes_)
-
-    def _learn(
-        self,
-        outlines: list[Outline],
-        windows: Observations,
-        owners: Indices,
-        usual_rpm: float | None,
-    ) -> Indices:
-        """Learn the conditions. Return each recording's class, given or adopted, or else -1."""
-        index = {label: at for at, label in enumerate(self.classes_)}
-        labels = np.array([index.get(outline.label, -1) for outline in outlines])
-        if lost := sorted(set(index.values()) - set(labels[owners])):
-            raise InputError(f"no recording of {self.classes_[lost[0]]!r} has a usable window")
-        known = (labels[owners, None] == np.arange(len(index))).astype(float)
-        beliefs = spread_labels(windows, owners, known, even_weights(windows))
-        taught = beliefs.sum(axis=1) > 0.5
-        numbers: dict[Hashable, int] = {}
-        groups = np.array([numbers.setdefault(outline.group, len(numbers)) for outline in outlines])
-        self.conditions_ = learn_conditions(
-            windows[taught], beliefs[taught], groups[owners[taught]], self.classes_, usual_rpm
-        )
-        labels[owners] = np.where(beliefs.max(axis=1) >= VERDICT_BELIEF, beliefs.argmax(axis=1), -1)
-        return labels
-
-    def _prepared(self, sources: Iterable[Source]) -> Iterator[list[Inspected]]:
-        """Yield batches of recordings as the rules need them, each with its problems."""
-        for batch in batches(self.format_.pick_channels(loaded(source)) for source in sources):
-            recordings = [*map(self.format_.conform, batch)]
-            if self.denoiser_ is not None:
-                recordings = [denoise(self.denoiser_, recording) for recording in recordings]
-            yield list(zip(recordings, find_problems_each(batch), strict=True))
+    def _judge_usable(self, measured: Sequence[Measurements]) -> Iterator[Diagnosis]:
+        opinions = self.jury_.translated(self.jury_.panel.judge(measured))
+        joint, trust = self.jury_.deliberate(opinions)
+        leaders = joint.argmax(axis=1).tolist()
+        trusts = zip(*(own.tolist() for own in trust.values()), strict=True)
+        for each, said, row, leader, trusted in zip(
+            measured, opinions, joint.tolist(), leaders, trusts, strict=True
+        ):
+            if self.classes_[leader] in self.healthy_:
+                objection = self.baseline_.objection(each, [*said.values()], self.threshold)
+            else:
+                objection = self.jury_.objection(said, leader, self.threshold)
+            beliefs = dict(zip(self.classes_, row, strict=True))
+            found = conclude(beliefs, said, each, self.threshold, objection=objection)
+            found.reliabilities = {n: r for n, r in zip(trust, trusted, strict=True) if r > 0}
+            yield mark_health(found, self.healthy_)
 
     def _diagnose_job(self, sources: Sequence[Source]) -> list[Diagnosis]:
-        return [*chain.from_iterable(map(self._judge.diagnose, self._prepared(sources)))]
+        return self.judge(self._measure_job(sources))
 
-    def _measure_job(self, usual_rpm: float | None, sources: Sequence[Source]) -> list[_Measured]:
-        parts, model = [], self.window_model_
-        for batch in self._prepared(sources):
-            recordings = [recording for recording, _ in batch]
-            windows, evidence = observe(recordings, self.window, usual_rpm)
-            counts = np.bincount(evidence.owners, minlength=len(batch))
-            tables = [] if model is None else [*map(model.table, recordings)]
-            parts.append((windows, counts, tables))
-        return parts
+    def _measure_job(self, sources: Sequence[Source]) -> list[Measurements]:
+        return [*chain.from_iterable(map(self.measure, batches(map(loaded, sources))))]
 
+    def _train(self, recordings: list[Source], n_jobs: Any) -> None:
+        if self.window is not None:
+            count(self.window, "the window", least=_core.envelope.SHORTEST_WINDOW)
+        checked_threshold(self.threshold)
+        trusted = plugins.resolve("filter", self.filter)
+        joiners = (
+            plugins.resolve("aggregator", self.aggregator),
+            plugins.resolve("fuser", self.fuser),
+        )
+        sources = [*map(copy.deepcopy, self.sources())]
 
-def _layout(rules: Reasoner) -> tuple[object, ...]:
-    return len(rules), rules.attributes, rules.columns, [*map(str, rules.grades)]
+        outlines = list(track(spread(Outline.of, recordings, n_jobs), "Reading", len(recordings)))
+        usable = [at for at, outline in enumerate(outlines) if _is_usable(outline, at)]
+        recordings, outlines = [recordings[at] for at in usable], [outlines[at] for at in usable]
+        self.classes_ = labels.classes_of(outline.label for outline in outlines)
+        self.healthy_ = labels.healthy_classes(self.classes_, self.healthy)
+        self.format_ = SignalFormat.common_to(outlines)
+        self.denoiser_ = None
+        if self.denoiser is not None:
+            conformed = [*map(self.format_.applied_to, recordings)]
+            self.denoiser_ = fit_denoiser(self.denoiser, conformed)
+        for source in sources:
+            if hasattr(source, "prepare"):
+                source.prepare(outlines)
+
+        self.jury_ = Jury(self.classes_, sources, {}, {}, *joiners)
+        jobs = list(in_lists(recordings, _RECORDINGS_PER_JOB))
+        measured = chain(*track(spread(self._measure_job, jobs, n_jobs), "Measuring", len(jobs)))
+        self.jury_, self.baseline_, self.contradictions_ = learn(
+            self.jury_, list(measured), self.healthy_, trusted, self.threshold, self.random_state
+        )
 
 
 def _is_usable(outline: Outline, position: int) -> bool:
@@ -275,13 +304,3 @@ def _is_usable(outline: Outline, position: int) -> bool:
             raise InputError(f"{name} cannot be learnt from. {outline.flaw}")
         warnings.warn(f"{name} is left out of training. {outline.flaw}", stacklevel=5)
     return outline.flaw is None
-
-
-def _classes(outlines: Sequence[Outline]) -> list[Hashable]:
-    labels: set[Any] = {outline.label for outline in outlines} - {None}
-    if not labels:
-        raise InputError("training needs at least one labelled recording")
-    if len(labels) > MOST_CLASSES:
-        raise InputError(f"there are {len(labels):,} labels, past the limit of {MOST_CLASSES}")
-    numeric = all(isinstance(label, int | float) for label in labels)
-    return sorted(labels, key=None if numeric else str)

@@ -8,7 +8,7 @@ from faultwise.plugins import Evidence, Opinion, resolve
 from faultwise.plugins.results import name_of, one_each
 from faultwise.signals.analysis import Analysis, shared
 from faultwise.signals.measurements import Measurements
-from faultwise.signals.quality import find_problems_each
+from faultwise.signals.quality import Problem, find_problems_each
 from faultwise.signals.recording import Recording
 from faultwise.signals.speed import find_speeds
 
@@ -30,11 +30,16 @@ class Panel:
             if self.sources.setdefault(name_of(source), source) is not source:
                 raise PluginError(f"the evidence {name_of(source)!r} is given twice")
 
-    def measure(self, recordings: Sequence[Recording]) -> list[Measurements]:
+    def measure(
+        self,
+        recordings: Sequence[Recording],
+        known_problems: Sequence[tuple[Problem, ...]] | None = None,
+    ) -> list[Measurements]:
         """Return all that the sources measure in each recording; nothing in an unusable one."""
+        found = find_problems_each(recordings) if known_problems is None else known_problems
         measured = [
             Measurements(recording.info, recording.rpm, problems=problems)
-            for recording, problems in zip(recordings, find_problems_each(recordings), strict=True)
+            for recording, problems in zip(recordings, found, strict=True)
         ]
         usable = [each for each in measured if each.usable]
         analyses = [Analysis(r) for r, m in zip(recordings, measured, strict=True) if m.usable]

@@ -170,21 +170,3 @@ class Diagnosis:
         beliefs = self.opinions[name].beliefs
         said = beliefs_text(beliefs, 1 - sum(beliefs.values()))
         return f"{name}, trusted at {self.reliabilities[name]:.0%}: {said}"
-
-
-def split_evidence(beliefs: Mapping[Hashable, float]) -> str:
-    """Say between which labels the evidence is split."""
-    ranked = sorted(beliefs, key=beliefs.__getitem__, reverse=True)
-    rivals = ranked[:2] + [label for label in ranked[2:4] if beliefs[label] > 0.15]
-    *first, last = (f"{label} ({beliefs[label]:.2f})" for label in rivals)
-    return f"the evidence is split between {', '.join(first)} and {last}"
-
-
-def unusable(
-    labels: Sequence[Hashable], problems: Sequence[Problem], path: str | None
-) -> Diagnosis:
-    """Return the diagnosis of a recording whose signal says nothing about the machine."""
-    fatal = [str(problem) for problem in problems if problem.fatal]
-    reason = fatal[0] if fatal else "no stretch of the signal is unbroken and alive for a window"
-    beliefs = dict.fromkeys(labels, 0.0)
-    return Diagnosis(None, labels[0], beliefs, 1.0, reason, tuple(problems), path, "unusable")

@@ -9,8 +9,10 @@ from faultwise.brb.rule_base import RuleBase
 from faultwise.diagnosis.joining import join
 from faultwise.diagnosis.panel import UNTRAINED, Opinions, Panel, batches, with_default
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
-from faultwise.diagnosis.verdict import screened
+from faultwise.diagnosis.verdict import checked_threshold, conclude
+from faultwise.errors import InputError
 from faultwise.evidence.bearing import EXPERT_RULES as EXPERT_RULES
+from faultwise.plugins import Learner
 from faultwise.signals.measurements import Measurements
 from faultwise.signals.recording import Source, loaded
 
@@ -51,7 +53,11 @@ class Screener:
         edited = [] if rules is None else [{"name": "bearing", "rules": rules}]
         stock = with_default([*edited, "default"], UNTRAINED)
         self.panel = Panel(with_default(evidence, stock))
-        self.threshold = threshold
+        self.threshold = checked_threshold(threshold)
+        if learners := [n for n, s in self.panel.sources.items() if isinstance(s, Learner)]:
+            raise InputError(
+                f"the evidence {learners[0]!r} must be trained: give it to a Diagnoser"
+            )
 
     def diagnose_one(self, recording: Source) -> Diagnosis:
         """Return the diagnosis of one recording or manifest row."""
@@ -71,4 +77,10 @@ class Screener:
         faults = list(dict.fromkeys(fault for opinion in said for fault in opinion.beliefs))
         beliefs = np.array([[o.beliefs.get(fault, 0.0) for fault in faults] for o in said])
         joint = join(beliefs, np.ones(len(said))).tolist() if faults else []
-        return screened(measured, opinions, dict(zip(faults, joint, strict=True)), self.threshold)
+        return conclude(
+            dict(zip(faults, joint, strict=True)),
+            opinions,
+            measured,
+            self.threshold,
+            of_faults=True,
+        )

@@ -1,4 +1,4 @@
-"""Giving unlabelled windows the labels of the windows that they resemble, step by step.
+"""Giving unlabelled recordings the labels of those that they resemble, step by step.
 
 Windows are gathered into clusters, and a label spreads from cluster to cluster as a random walk
 would find it. The walk strongly prefers short steps and gives up rather than take a long one, so a
@@ -10,16 +10,21 @@ from dataclasses import replace
 import numpy as np
 
 from faultwise.arrays import Floats, Indices, group_means
-from faultwise.diagnosis.conditions import OTHER_SPEED_TOLERANCE
-from faultwise.diagnosis.observations import (
+from faultwise.evidence.conditions.observations import (
+    OTHER_SPEED_TOLERANCE,
     SAME_SPEED,
     Observations,
-    agreement,
+    even_weights,
     gather,
+    observe,
     squared_distances,
+    usual_speed,
 )
+from faultwise.plugins import Filter, PseudoLabels, Training, checked
 
 _MOST_CLUSTERS = 1000
+
+# These three were tuned on CWRU and HIT.
 _SHORT_STEP_PREFERENCE = 16
 _SAME_SPEED_PENALTY = 1.3
 """A difference between clusters is more telling when no change of speed can explain it."""
@@ -27,36 +32,55 @@ _LONGEST_STEP = 1.15
 """In tolerances: the walk is as likely to give up as to take a step this long."""
 
 
-def spread_labels(windows: Observations, owners: Indices, known: Floats, weights: Floats) -> Floats:
-    """Return a belief in each class for each window.
+def spread_labels(training: Training, trusted: Filter, seed: int) -> Indices:
+    """Return each recording's class, given or else adopted, or -1.
 
-    Parameters
-    ----------
-    owners
-        The recording of each window, numbered from 0. A recording's windows share their beliefs.
-    known : (windows, classes)
-        1 at a labelled window's class, else 0. Those rows are returned as they are.
+    The filter sees the beliefs that the walk gives, and those that it gives again once every
+    signature has been moved by as much as chance moves it.
     """
-    labelled = known.sum(axis=1) > 0
-    if labelled.all():
-        return known
+    labels = training.labels.copy()
+    if labels.min() >= 0:
+        return labels
+    windows, owners = observe(training.measurements, usual_speed(training.measurements))
+    known = (labels[owners, None] == np.arange(len(training.classes))).astype(float)
+    chance = np.random.default_rng(seed).standard_normal(windows.levels.shape)
+    moved = replace(
+        windows,
+        levels=windows.levels + chance * np.sqrt(windows.noise)[:, None, None],
+        noise=2 * windows.noise,
+    )
+    beliefs, perturbed = (_walk(each, owners, known) for each in (windows, moved))
+    reached = np.flatnonzero((labels < 0) & (beliefs[:, :-1].max(axis=1) > 0.5))
+    if len(reached):
+        beliefs, perturbed = beliefs[reached], perturbed[reached]
+        proposed = beliefs[:, :-1].argmax(axis=1)
+        candidates = PseudoLabels(proposed, beliefs, perturbed[:, :-1].argmax(axis=1), perturbed)
+        kept = checked(trusted, trusted.select(candidates), reached.shape, np.bool_)
+        labels[reached[kept]] = proposed[kept]
+    return labels
+
+
+def _walk(windows: Observations, owners: Indices, known: Floats) -> Floats:
+    """Return each recording's belief in each class, and last its ignorance."""
+    weights = even_weights(windows)
     cluster_of = gather(windows, weights, _MOST_CLUSTERS)
     clusters = _without_speed_trend(windows).pooled(cluster_of)
     squares = squared_distances(clusters, clusters, weights)
     steps = np.sqrt(np.maximum(squares, 0.0)) / OTHER_SPEED_TOLERANCE
     moved = np.abs(clusters.log_speeds[:, None] - clusters.log_speeds) > SAME_SPEED
     steps[~moved] *= _SAME_SPEED_PENALTY
-    steps /= np.sqrt(np.maximum(agreement(clusters.patterns, clusters.patterns), 0.01))
     # The floor keeps the links within a range that the solver can tell apart.
     links = np.maximum(steps, 0.2) ** -_SHORT_STEP_PREFERENCE
     np.fill_diagonal(links, 0.0)
 
-    beliefs = group_means(np.where(labelled[:, None], known, np.nan), cluster_of)
+    beliefs = group_means(np.where(known.any(axis=1, keepdims=True), known, np.nan), cluster_of)
     free = np.isnan(beliefs[:, 0])
     exits = links[free].sum(axis=1) + _LONGEST_STEP**-_SHORT_STEP_PREFERENCE
     walk = np.diag(exits) - links[np.ix_(free, free)]
     beliefs[free] = np.linalg.solve(walk, links[np.ix_(free, ~free)] @ beliefs[~free]).clip(0, 1)
-    return np.where(labelled[:, None], known, group_means(beliefs[cluster_of], owners)[owners])
+    beliefs = group_means(beliefs[cluster_of], owners)
+    beliefs /= np.maximum(beliefs.sum(axis=1, keepdims=True), 1.0)
+    return np.column_stack([beliefs, np.maximum(1 - beliefs.sum(axis=1), 0.0)])
 
 
 def _without_speed_trend(windows: Observations) -> Observations:

@@ -1,41 +1,78 @@
-"""From beliefs and opinions to a verdict, findings and a level."""
+"""From beliefs and opinions to a verdict, findings and a level. Every diagnosis is made here."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 
-from faultwise.diagnosis.result import Diagnosis, split_evidence
+from faultwise.diagnosis.result import Diagnosis
+from faultwise.errors import InputError
 from faultwise.plugins.opinion import LEVELS, Finding, Opinion
 from faultwise.signals.measurements import Measurements
 
 
-def screened(
-    measured: Measurements,
-    opinions: Mapping[str, Opinion],
+def conclude(
     beliefs: dict[Hashable, float],
+    opinions: Mapping[str, Opinion],
+    measured: Measurements | None,
     threshold: float,
+    *,
+    of_faults: bool = False,
+    objection: str | None = None,
 ) -> Diagnosis:
-    """Return the diagnosis whose verdict is the worst finding."""
+    """Return the diagnosis, whose verdict is the label that is believed at least at `threshold`.
+
+    Parameters
+    ----------
+    of_faults
+        The labels are physical faults, of which several can hold: the verdict is the worst finding.
+    objection
+        Why the most believed label must not be the verdict, if it must not.
+    """
     said = opinions.values()
-    problems = (*measured.problems, *(problem for o in said for problem in o.problems))
+    problems = tuple(problem for opinion in said for problem in opinion.problems)
+    problems = problems if measured is None else measured.problems + problems
     findings = sorted((f for o in said for f in o.findings if f.belief >= threshold), key=_rank)
     levels = [*(o.level for o in said if o.level), *(finding.level for finding in findings)]
     level = max(levels, key=LEVELS.index, default="normal")
-    reason = None
     if fatal := [str(problem) for problem in problems if problem.fatal]:
-        level, reason = "unusable", fatal[0]
+        level, objection = "unusable", fatal[0]
     elif "stopped" in levels:
-        level, reason = "stopped", "the machine is stopped"
-    if reason:
+        level, objection = "stopped", "the machine is stopped"
+    if level in ("unusable", "stopped"):
         findings, beliefs = [], dict.fromkeys(beliefs, 0.0)
-    ignorance = max(1 - sum(beliefs.values()), 0.0)
-    verdict = findings[0].fault if findings else None
-    best = verdict or max(beliefs, key=beliefs.__getitem__, default=None)
-    if verdict is None and reason is None:
-        reason = _why_unknown(opinions, beliefs, threshold)
-    path = measured.info.path
+
+    best = max(beliefs, key=beliefs.__getitem__, default=None)
+    if of_faults and findings:
+        best = findings[0].fault
+        beliefs.setdefault(best, 0.0)
+    elif objection is None and (of_faults or beliefs[best] < threshold):
+        objection = _why_unknown(beliefs, opinions, findings, threshold, of_faults)
     return Diagnosis(
-        *(verdict, best, beliefs, ignorance, reason, problems, path),
-        *(level, tuple(findings), False, measured, opinions),
+        None if objection else best,
+        best,
+        beliefs,
+        max(1 - sum(beliefs.values()), 0.0),
+        objection,
+        problems,
+        None if measured is None else measured.info.path,
+        level,
+        tuple(findings),
+        measurements=measured,
+        opinions=opinions,
     )
+
+
+def mark_health(diagnosis: Diagnosis, healthy: Collection[Hashable]) -> Diagnosis:
+    """Say whether the verdict is healthy. If health is known, anything else deserves a look."""
+    diagnosis.healthy = diagnosis.verdict in healthy
+    if healthy and not diagnosis.healthy and diagnosis.level == "normal":
+        diagnosis.level = "watch"
+    return diagnosis
+
+
+def checked_threshold(threshold: float) -> float:
+    """Refuse a threshold that would let a tie, or nothing at all, be a verdict."""
+    if not (isinstance(threshold, int | float) and 0 < threshold <= 1):
+        raise InputError(f"the threshold is a belief above 0 and up to 1, not {threshold!r}")
+    return threshold
 
 
 def _rank(finding: Finding) -> tuple[int, float]:
@@ -43,9 +80,22 @@ def _rank(finding: Finding) -> tuple[int, float]:
 
 
 def _why_unknown(
-    opinions: Mapping[str, Opinion], beliefs: dict[Hashable, float], threshold: float
+    beliefs: dict[Hashable, float],
+    opinions: Mapping[str, Opinion],
+    findings: list[Finding],
+    threshold: float,
+    of_faults: bool,
 ) -> str:
+    ranked = sorted(beliefs, key=beliefs.__getitem__, reverse=True)
     if sum(beliefs.values()) >= threshold and len(beliefs) > 1:
-        return split_evidence(beliefs)
-    reasons = [opinion.reason for opinion in opinions.values() if opinion.reason]
-    return "; ".join(reasons) or "nothing abnormal was found, which is not proof of health"
+        rivals = ranked[:2] + [label for label in ranked[2:4] if beliefs[label] > 0.15]
+        *first, last = (f"{label} ({beliefs[label]:.2f})" for label in rivals)
+        return f"the evidence is split between {', '.join(first)} and {last}"
+    if of_faults:
+        reasons = [opinion.reason for opinion in opinions.values() if opinion.reason]
+        return "; ".join(reasons) or "nothing abnormal was found, which is not proof of health"
+    if findings:
+        return f"it shows {findings[0]}, which training did not tie to one class"
+    leading = sorted(opinions.values(), key=lambda opinion: -sum(opinion.beliefs.values()))
+    reasons = [opinion.reason for opinion in leading if opinion.reason]
+    return reasons[0] if reasons else f"the evidence for {ranked[0]} is too weak"

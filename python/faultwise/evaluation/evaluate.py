@@ -16,6 +16,7 @@ from faultwise.errors import InputError
 from faultwise.evaluation.folds import Trial, rows_by_time, try_recordings, try_rows
 from faultwise.evaluation.scores import Outcome, Scores
 from faultwise.evaluation.splits import Identity, Split, plan_split
+from faultwise.evidence.classifiers import make_classifier
 from faultwise.fleet import spread
 from faultwise.progress import track
 from faultwise.signals.features import resolve_features
@@ -149,6 +150,14 @@ def _portable(diagnoser: Diagnoser) -> Diagnoser:
         portable.denoiser = plugins.resolve("denoiser", diagnoser.denoiser)
     if diagnoser.features is not None:
         portable.features = resolve_features(diagnoser.features)
+    if isinstance(diagnoser.model, str | Mapping):
+        portable.model = make_classifier(diagnoser.model, diagnoser.random_state)
+    for kind in ("filter", "aggregator", "fuser"):
+        setattr(portable, kind, plugins.resolve(kind, getattr(diagnoser, kind)))
+    if diagnoser.evidence is not None:
+        portable.evidence = Diagnoser(
+            window=diagnoser.window, evidence=diagnoser.evidence
+        ).sources()
     return portable
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,14 +14,15 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 
+from faultwise.diagnosis.labels import LabelWarning
 from faultwise.diagnosis.tables import diagnose_rows, fit_rows
-from faultwise.diagnosis.window_model import WindowModel
 from faultwise.errors import InputError
 from faultwise.evaluation.scores import Outcome
 from faultwise.evaluation.splits import TESTING_STARTS, TRAINING_ENDS, Fold, Identity
-from faultwise.signals.envelope import ASSUMED_RPM, WINDOW_TURNS
 from faultwise.signals.features import MODEL_FEATURES
 from faultwise.signals.signal_format import Outline
+from faultwise.signals.signature import ASSUMED_RPM, WINDOW_TURNS
+from faultwise.signals.window_plan import WindowPlan
 
 if TYPE_CHECKING:
     from faultwise.arrays import Floats
@@ -48,9 +50,10 @@ def try_recordings(
 ) -> Trial:
     """Train a diagnoser and a forest on one side, and test both on the other."""
     training = _in_memory(map(_Beginning, sides[0]) if by_time else sides[0])
-    diagnoser = copy.copy(untrained).fit(training)
+    with warnings.catch_warnings(action="ignore", category=LabelWarning):
+        diagnoser = copy.copy(untrained).fit(training)
     outlines = [Outline.of(source) for source in training]
-    windows = WindowModel.planned(None, MODEL_FEATURES, outlines, diagnoser.window)
+    windows = WindowPlan.of(MODEL_FEATURES, outlines, diagnoser.window)
 
     def table(source: Source) -> Floats:
         rows = windows.table(diagnoser.format_.applied_to(source).load()).values

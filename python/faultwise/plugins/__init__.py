@@ -10,6 +10,8 @@ from faultwise.plugins.protocols import (
     Features,
     Filter,
     Fuser,
+    Learner,
+    Model,
     Optimizer,
     Problem,
     PseudoLabels,
@@ -17,6 +19,7 @@ from faultwise.plugins.protocols import (
 )
 from faultwise.plugins.registry import create, entries, failures, register, resolve, unregister
 from faultwise.plugins.results import checked
+from faultwise.plugins.training import Training
 
 __all__ = [
     "Aggregator",
@@ -27,6 +30,8 @@ __all__ = [
     "Filter",
     "Finding",
     "Fuser",
+    "Learner",
+    "Model",
     "Opinion",
     "Optimizer",
     "Plugin",
@@ -34,6 +39,7 @@ __all__ = [
     "PseudoLabels",
     "Reader",
     "Register",
+    "Training",
     "checked",
     "create",
     "entries",

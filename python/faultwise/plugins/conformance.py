@@ -34,7 +34,8 @@ def check_plugin(
     Parameters
     ----------
     kind
-        "filter", "aggregator", "fuser", "optimizer", "denoiser", "features" or "reader".
+        "filter", "aggregator", "fuser", "optimizer", "denoiser", "features", "reader", "evidence"
+        or "model".
     plugin
         A name, which also checks the entry point; a mapping of `name` and options; or an instance.
     sample, fs

@@ -1,5 +1,7 @@
-"""The conformance check's trial of each kind. Each yields the results that must be repeatable."""
+"""How the conformance check exercises each kind. Each yields results that must be repeatable."""
 
+import pickle
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
@@ -12,7 +14,8 @@ import faultwise as fw
 from faultwise.arrays import Floats
 from faultwise.errors import PluginError
 from faultwise.plugins import protocols
-from faultwise.plugins.results import checked
+from faultwise.plugins.opinion import LEVELS
+from faultwise.plugins.results import checked, name_of
 
 Results = Iterator[NDArray[Any]]
 
@@ -136,6 +139,49 @@ def extract(plugin: protocols.Features) -> Results:
         yield checked(plugin, table.values, (2, len(names)))
 
 
+def weigh(plugin: protocols.Evidence) -> Results:
+    """Sound and faulty machines, on one channel with every fact, and on two with none."""
+    faults = ["healthy", "inner", "outer"]
+    known = [fw.simulate(fault, seconds=2, random_state=0) for fault in faults]
+    pairs = (np.column_stack([each.signal, each.signal[::-1]]) for each in known)
+    bare = [fw.Recording(x, known[0].fs, label=f) for x, f in zip(pairs, faults, strict=True)]
+    for recordings in (known, bare):
+        signals = [each.signal.copy() for each in recordings]
+        diagnoser = fw.Diagnoser(evidence=["conditions", plugin][name_of(plugin) == "conditions" :])
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            together = diagnoser.fit(recordings).diagnose(recordings)
+        same = map(np.array_equal, signals, (each.signal for each in recordings))
+        require(all(same), "leave its input unchanged")
+        alone = diagnoser.diagnose_one(recordings[-1])
+        beliefs = np.array([[*each.beliefs.values()] for each in (*together, alone)])
+        require(
+            _close(beliefs[-1], beliefs[-2], 1e-4), "treat each recording apart from the others"
+        )
+        for found in together:
+            said = found.opinions[name_of(plugin)]
+            require(all(0 <= f.belief <= 1 for f in said.findings), "believe a finding from 0 to 1")
+            levels = {said.level or "normal", *(finding.level for finding in said.findings)}
+            require(levels <= set(LEVELS), f"give levels among {', '.join(LEVELS)}")
+            require(all(isinstance(text, str) for text in said.readings), "word its readings")
+            pickle.loads(pickle.dumps(found)).explain()
+        yield beliefs
+
+
+def classify(plugin: protocols.Model) -> Results:
+    """Three classes that lie well apart."""
+    labels = np.repeat(np.array(["a", "b", "c"], dtype=object), 20)
+    rows = np.random.default_rng(0).standard_normal((60, 3)) + 8 * np.eye(3).repeat(20, axis=0)
+    classifier = plugin.classifier()
+    if "random_state" in classifier.get_params():
+        classifier.set_params(random_state=0)
+    _call(lambda table: classifier.fit(table, labels), rows)
+    shares = _row_by_row(plugin, classifier.predict_proba, (60, 3), rows, tolerance=1e-4)
+    require(shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1), "give shares of 1")
+    named = np.asarray(classifier.classes_)[shares.argmax(axis=1)]
+    require(np.mean(named == labels) > 0.9, "give its shares in the order of `classes_`")
+    yield shares
+
+
 def read(plugin: protocols.Reader, sample: Path, fs: float | None) -> Results:
     """The author's own file, and a picture that no reader should take."""
     with sample.open("rb") as file:
@@ -156,6 +202,8 @@ BY_KIND: dict[str, Callable[[Any], Results]] = {
     "optimizer": minimize,
     "denoiser": transform,
     "features": extract,
+    "evidence": weigh,
+    "model": classify,
 }
 
 

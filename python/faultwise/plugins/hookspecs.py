@@ -54,6 +54,11 @@ def register_evidence(register: Register) -> None:
     """Call `register` with each class of sources of evidence."""
 
 
+@hookspec
+def register_models(register: Register) -> None:
+    """Call `register` with each class of models."""
+
+
 def hook_name(kind: str) -> str:
     """Return the name of the hook that registers plugins of this kind."""
     return f"register_{kind}" if kind in ("features", "evidence") else f"register_{kind}s"

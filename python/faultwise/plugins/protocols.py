@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from faultwise.arrays import Floats, Indices, Mask
     from faultwise.io.contents import Contents
     from faultwise.plugins.opinion import Opinion
+    from faultwise.plugins.training import Training
     from faultwise.signals.analysis import Analysis
     from faultwise.signals.features import FeatureTable
     from faultwise.signals.measurements import Measurement, Measurements
@@ -133,6 +134,22 @@ class Evidence(Protocol):
         """Return an opinion of each recording, from what all the sources measured in it."""
 
 
+@runtime_checkable
+class Learner(Evidence, Protocol):
+    """A source of evidence that is fitted, and then believes in classes and not in faults."""
+
+    def fit(self, training: Training) -> None:
+        """Learn from measured recordings. It is called on a fresh copy for each held-out fold."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    """Supplies the classifier that judges rows of features."""
+
+    def classifier(self) -> Any:
+        """Return an unfitted classifier with `fit`, `predict_proba` and then `classes_`."""
+
+
 PROTOCOLS: dict[str, type] = {
     "filter": Filter,
     "aggregator": Aggregator,
@@ -142,4 +159,5 @@ PROTOCOLS: dict[str, type] = {
     "features": Features,
     "reader": Reader,
     "evidence": Evidence,
+    "model": Model,
 }

@@ -127,7 +127,7 @@ def failures() -> list[Failure]:
 def find(kind: str, name: str) -> Entry:
     """Return the one plugin of this kind and name, or say what stands in the way."""
     known = entries(kind)
-    matches = [entry for entry in known if entry.name == name]
+    matches = [entry for entry in known if entry.name.casefold() == str(name).casefold()]
     if len(matches) == 1:
         return matches[0]
     if matches:

@@ -10,6 +10,7 @@ Migrations are named and not imported, so that opening a file imports only what 
 
 MIGRATIONS: dict[tuple[str, int], str] = {
     # ("tag", old version): "module:function"
+    ("diagnoser", 1): "faultwise.diagnosis.upgrade:migrate",
     ("tsk-nodes", 1): "faultwise.storage.upgrades.estimators:unbounded_nodes",
 }
 

@@ -56,10 +56,11 @@ _PARTS = [
     # Diagnosis
     Part(
         "diagnoser",
-        1,
+        2,
         "faultwise.diagnosis.diagnoser:Diagnoser",
-        "model denoiser features window random_state n_jobs",
-        "classes_ format_ denoiser_ window_model_ conditions_",
+        "model denoiser features window random_state n_jobs evidence filter aggregator fuser "
+        "healthy threshold",
+        "classes_ healthy_ contradictions_ format_ denoiser_ jury_ baseline_",
     ),
     Part(
         "signal-format",
@@ -67,17 +68,23 @@ _PARTS = [
         "faultwise.signals.signal_format:SignalFormat",
         "fs unit channel_count channels",
     ),
-    Part(
-        "window-model",
-        1,
-        "faultwise.diagnosis.window_model:WindowModel",
-        "classifier features fs window names",
-    ),
+    Part("window-plan", 1, "faultwise.signals.window_plan:WindowPlan", "features fs window"),
     Part(
         "known-conditions",
+        2,
+        "faultwise.evidence.conditions.known:KnownConditions",
+        "levels noise log_speeds class_of tolerances weights spreads drifts softness usual_rpm",
+    ),
+    Part(
+        "jury",
         1,
-        "faultwise.diagnosis.conditions:KnownConditions",
-        "rules levels patterns noise log_speeds tolerances weights spreads softness usual_rpm",
+        "faultwise.diagnosis.jury:Jury",
+        "classes sources translations reliabilities aggregator fuser",
+    ),
+    Part("translation", 1, "faultwise.diagnosis.translation:Translation", "faults rules shown"),
+    Part("baseline", 1, "faultwise.diagnosis.baseline:Baseline", "states"),
+    Part(
+        "health", 1, "faultwise.diagnosis.baseline:Health", "machine point rpm levels faults level"
     ),
     # Rules
     Part(

@@ -1,8 +1,4 @@
-"""The learned rule base: one rule for each known condition, and one for each fault pattern.
-
-A window whose spectrum matches a known condition fires that condition's rule. One that matches
-none, as on another bearing or machine, is left to the rules on its fault pattern alone.
-"""
+"""The conditions seen in training, and how far a window matches each."""
 
 import math
 from dataclasses import dataclass
@@ -10,38 +6,32 @@ from functools import cached_property
 
 import numpy as np
 
+from faultwise import _core
 from faultwise.arrays import Floats, Indices
-from faultwise.brb.rule_base import RuleBase
-from faultwise.diagnosis.observations import (
+from faultwise.evidence.conditions.observations import (
+    OTHER_SPEED_TOLERANCE,
     SAME_SPEED,
     SPEED_BOUND,
     Observations,
     squared_distances,
 )
-from faultwise.signals.envelope import SHAPE
-
-OTHER_SPEED_TOLERANCE = 3.3
-"""How far, in decibels, a condition's spectrum may move with speed and load."""
-
-_TURNS_TO_RULE_OUT = 10
-_LEAST_AGREEMENT = 0.2
-"""A window whose fault pattern agrees less with a condition's is not of that condition."""
+from faultwise.signals.signature import SHAPE
 
 # Chance moves each band on its own, while a real mismatch moves many together and so counts as
-# fewer independent readings.
+# fewer independent readings. Both were tuned on CWRU and HIT.
 _CHANCE_READINGS = 60
 _MISMATCH_READINGS = 24
 
 
 @dataclass(frozen=True)
 class Match:
-    """How some windows compare with the known conditions.
+    """How some windows compare with the known conditions, each as (windows, conditions).
 
     Attributes
     ----------
-    activations : (windows, rules)
-        Each rule's share; the conditions' rules come first, then the patterns'.
-    distances, tolerances : (windows, conditions)
+    activations
+        Each condition's share. What a row lacks of 1 is unfamiliar.
+    distances, tolerances
         The distance to each condition's spectrum, and how far it may be, in decibels.
     """
 
@@ -52,65 +42,56 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class KnownConditions:
-    """The conditions seen in training, as the references of a rule base.
+    """The conditions seen in training.
 
     Parameters
     ----------
-    rules
-        A rule for each condition, then one for each fault pattern and for no pattern.
-    levels, patterns, noise, log_speeds
+    levels, noise, log_speeds
         Each condition, as `Observations` describes it.
-    tolerances : (conditions,)
-        How far, in decibels, a spectrum may be from each condition's at the same speed.
-    weights, spreads : (channels, attributes)
-        How much each attribute counts in a distance, and its deviation within a class.
+    class_of, tolerances : (conditions,)
+        The class that it was seen in, and how far, in decibels, a spectrum may be from it.
+    weights, spreads : (channels, levels)
+        How much each level counts in a distance, and its deviation within a class.
+    drifts : (directions, channels x levels)
+        The directions in which spectra were seen to move without changing class. A difference
+        along one loses the square of its length in the choice between conditions.
     softness
         How many times less sure to be than the distances alone would make one.
     usual_rpm
         The speed that overall levels are brought to; None if training had no speeds.
     """
 
-    rules: RuleBase
     levels: Floats
-    patterns: Floats
     noise: Floats
     log_speeds: Floats
+    class_of: Indices
     tolerances: Floats
     weights: Floats
     spreads: Floats
+    drifts: Floats
     softness: float
     usual_rpm: float | None
 
     @cached_property
     def references(self) -> Observations:
         """The conditions."""
-        return Observations(self.levels, self.patterns, self.noise, self.log_speeds)
-
-    @cached_property
-    def class_of(self) -> Indices:
-        """The class in which each condition's rule believes most."""
-        leaders: Indices = self.rules.beliefs[: len(self.levels)].argmax(axis=1)
-        return leaders
+        return Observations(self.levels, self.noise, self.log_speeds)
 
     def weights_for(self, speed_is_known: bool) -> Floats:
-        """Return the weights, without the attributes that such a recording cannot be judged on."""
+        """Return the weights, without the levels that such a recording cannot be judged on."""
         if speed_is_known == (self.usual_rpm is not None):
             return self.weights
         weights = self.weights.copy()
         weights[:, SPEED_BOUND] = 0.0
         return weights
 
-    def match(self, windows: Observations, turns: Floats) -> Match:
-        """Compare windows of so many shaft turns with each condition. All have a speed, or none."""
+    def match(self, windows: Observations) -> Match:
+        """Compare windows with each condition. Either all have a speed, or none has."""
         weights = self.weights_for(not math.isnan(windows.log_speeds[0]))
         squares = squared_distances(windows, self.references, weights)
-        # Where a pattern was not measured, it speaks neither for a condition nor against it.
-        agreement = np.fmin(np.einsum("ij,kj->ik", windows.patterns, self.patterns) + 1e-4, 1.0)
-        # Nor does its absence say much in a window too short for it to build up.
-        doubt = windows.patterns[:, -1] * (1 - turns / _TURNS_TO_RULE_OUT)
-        agreement = np.fmax(agreement, doubt[:, None])
+        telling = squares - drifted(windows.levels, self.levels, weights, self.drifts)
         # Evidential reasoning squares the odds between two rules, so they go in as their roots.
-        shares = likelihoods(squares, windows.noise, 2 * self.softness) * agreement
+        shares = likelihoods(telling, windows.noise, 2 * self.softness)
         shares /= shares.sum(axis=1, keepdims=True)
 
         tolerances = self._tolerances(windows.log_speeds.tolist())
@@ -122,13 +103,7 @@ class KnownConditions:
         misfit = np.maximum(distances[lead] / tolerance, outlier / single_tolerance(tolerance))
         # Past the tolerance the nearest condition earns no verdict, but is still the best guess.
         familiarity = np.maximum(1 / (1 + misfit**16), 0.5 / (1 + misfit**2))
-        familiarity *= np.minimum(agreement[lead] / _LEAST_AGREEMENT, 1.0) ** 2
-
-        patterns = np.fmax(windows.patterns, 0.0)
-        patterns[:, -1] = np.fmin(windows.patterns[:, -1], 1.0)
-        share = familiarity[:, None]
-        activations = np.concatenate([share * shares, (1 - share) * patterns], axis=1)
-        return Match(activations, distances, tolerances)
+        return Match(familiarity[:, None] * shares, distances, tolerances)
 
     def _tolerances(self, log_speeds: list[float]) -> Floats:
         """Return the tolerances at each speed: wider for the classes that were never seen at it."""
@@ -147,6 +122,15 @@ class KnownConditions:
         beyond = np.abs(levels[singles] - known[singles]) - 2 * self.spreads[singles]
         most: Floats = (beyond * (weights[singles] > 0)).max(axis=(1, 2)) - np.sqrt(noise)
         return most
+
+
+def drifted(first: Floats, second: Floats, weights: Floats, drifts: Floats) -> Floats:
+    """Return the part of each pair's squared distance that lies along the drifts."""
+    if not len(drifts):
+        return np.zeros((len(first), len(second)))
+    axes = (drifts * np.sqrt(weights).ravel()).T
+    rows, references = (levels.reshape(len(levels), -1) @ axes for levels in (first, second))
+    return _core.envelope.squared_distances(rows, references, np.ones(len(drifts)))
 
 
 def single_tolerance(tolerance: Floats | float) -> Floats:

@@ -1,0 +1,84 @@
+"""From the measurements of training recordings to a jury and a baseline of health."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from faultwise.diagnosis.baseline import Baseline
+from faultwise.diagnosis.jury import Jury
+from faultwise.diagnosis.labels import contradiction
+from faultwise.diagnosis.panel import Opinions, Panel
+from faultwise.diagnosis.reliability import train_jury
+from faultwise.diagnosis.spreading import spread_labels
+from faultwise.errors import InputError
+from faultwise.plugins import Filter, Learner, Training
+from faultwise.signals.measurements import Measurements
+
+
+def learn(
+    unfitted: Jury,
+    measured: Sequence[Measurements],
+    healthy: Sequence[Hashable],
+    trusted: Filter,
+    threshold: float,
+    seed: int | None,
+) -> tuple[Jury, Baseline, list[str]]:
+    """Return the fitted jury, the baseline, and a sentence for each label that looks mistaken."""
+    classes = unfitted.classes
+    physical = Panel(s for s in unfitted.sources if not isinstance(s, Learner)).judge(measured)
+    running = [
+        at
+        for at, (each, said) in enumerate(zip(measured, physical, strict=True))
+        if each.usable
+        and (each.info.label in classes or all(o.level != "stopped" for o in said.values()))
+    ]
+    training = Training.of([measured[at] for at in running], classes)
+    physical = [physical[at] for at in running]
+    if lost := set(range(len(classes))) - set(training.labels.tolist()):
+        raise InputError(f"no recording of {classes[min(lost)]!r} has a usable window")
+
+    is_healthy = np.array([label in healthy for label in classes] + [False])
+    sentences, disbelieved = _check_labels(training, physical, is_healthy.tolist(), running)
+    training.labels[disbelieved] = -1
+    examples = [(m, [*o.values()]) for m, o in zip(training.measurements, physical, strict=True)]
+    given = np.flatnonzero(is_healthy[training.labels])
+    baseline = Baseline.of((examples[at] for at in given), threshold)
+
+    adopted = spread_labels(training, trusted, seed or 0)
+    adopted[disbelieved] = -1
+    # Each step of slow wear is small, so health spreads only as far as the given labels vouch for.
+    for at in np.flatnonzero(is_healthy[adopted] & (training.labels < 0)):
+        if baseline.objection(*examples[at], threshold):
+            adopted[at] = -1
+    jury = train_jury(unfitted, replace(training, labels=adopted), physical)
+    if not jury.reliabilities:
+        raise InputError("none of these sources of evidence can tell the classes apart")
+    return jury, baseline, sentences
+
+
+def _check_labels(
+    training: Training, physical: Sequence[Opinions], is_healthy: list[bool], numbers: list[int]
+) -> tuple[list[str], list[int]]:
+    """Name the labels that a clear finding contradicts. Return those too that are not to be learnt.
+
+    A fault that most of a point's healthy recordings show is how that machine is. One that fewer
+    show is taken for a mistaken label, which would teach that the fault is healthy.
+    """
+    sentences, contradicted = [], {}
+    recordings = Counter[tuple[object, ...]]()
+    for at, label in enumerate(training.labels.tolist()):
+        info = training.measurements[at].info
+        place = label, info.machine, info.point
+        recordings[place] += 1
+        if label >= 0 and (
+            found := contradiction(info.label, is_healthy[label], physical[at].values())
+        ):
+            name = info.path or f"Recording {numbers[at]}"
+            sentences.append(f"{name} is labelled {info.label}, but shows {found}.")
+            if is_healthy[label]:
+                contradicted[at] = place
+    counts = Counter(contradicted.values())
+    rare = [at for at, place in contradicted.items() if counts[place] <= recordings[place] / 2]
+    return sentences, rare

@@ -1,0 +1,92 @@
+"""A diagnoser of version 1, which had one rule base and no sources of evidence."""
+
+from typing import Any
+
+import numpy as np
+
+from faultwise import plugins
+from faultwise.brb.rule_base import RuleBase
+from faultwise.diagnosis.baseline import Baseline, Health
+from faultwise.diagnosis.diagnoser import Diagnoser
+from faultwise.diagnosis.jury import MOST_RELIABLE, Jury
+from faultwise.diagnosis.labels import healthy_classes
+from faultwise.diagnosis.translation import Translation
+from faultwise.evidence.classifiers import with_names
+from faultwise.evidence.conditions.known import KnownConditions
+from faultwise.evidence.conditions.learning import condition_names
+from faultwise.evidence.learnt_rules import named_rules
+from faultwise.evidence.loudness import loudest_bands
+from faultwise.plugins.results import name_of
+from faultwise.signals.signature import RMS
+from faultwise.signals.window_plan import WindowPlan
+from faultwise.storage.building import build
+from faultwise.storage.stored import Stored
+
+_PATTERNS = ["inner", "outer", "ball", "cage"]
+_UNTESTED_MODEL = 0.4
+"""Its classifier kept no examples to tell the unfamiliar by, so it gives no verdict on its own."""
+
+
+def migrate(old: Stored) -> Diagnoser:
+    """Part its rules into those of the known conditions and those on bearing faults."""
+    state = dict(old.state)
+    learnt, window_model = state.pop("conditions_"), state.pop("window_model_")
+    state = build(state)
+    new = Diagnoser(**{name: value for name, value in state.items() if not name.endswith("_")})
+    vars(new).update(state, healthy_=healthy_classes(state["classes_"]), contradictions_=[])
+
+    rules, count = build(learnt.state["rules"]), len(learnt.state["levels"])
+    sources: dict[str, Any] = {
+        name_of(each): each for each in Diagnoser(window=new.window).sources()
+    }
+    sources["conditions"].state.update(_conditions(learnt.state, rules, new.classes_))
+    beliefs, weights = rules.beliefs[count:], rules.rule_weights[count:]
+    shown = beliefs[:-1] > 0.05
+    translations = {
+        "bearing": Translation.of("bearing", _PATTERNS, beliefs, new.classes_, shown, weights)
+    }
+    reliabilities = dict.fromkeys(["conditions", "bearing"], MOST_RELIABLE)
+    if window_model is not None:
+        sources["model"] = _model(build(window_model.state), new)
+        reliabilities["model"] = _UNTESTED_MODEL
+    joiners = plugins.resolve("aggregator", new.aggregator), plugins.resolve("fuser", new.fuser)
+    new.jury_ = Jury(new.classes_, [*sources.values()], translations, reliabilities, *joiners)
+    healthy = [at for at, label in enumerate(new.classes_) if label in new.healthy_]
+    new.baseline_ = Baseline(_healthy_states(sources["conditions"].state["known"], healthy))
+    return new
+
+
+def _conditions(learnt: dict[str, Any], rules: RuleBase, classes: list[Any]) -> dict[str, Any]:
+    kept = {name: value for name, value in learnt.items() if name not in ("rules", "patterns")}
+    own = slice(len(learnt["levels"]))
+    known = KnownConditions(
+        **kept,
+        class_of=rules.beliefs[own].argmax(axis=1),
+        drifts=np.empty((0, learnt["weights"].size)),
+    )
+    names = condition_names(known, classes)
+    rules = named_rules(names, rules.beliefs[own], classes, rules.rule_weights[own])
+    return {"classes": classes, "known": known, "rules": rules}
+
+
+def _model(old: dict[str, Any], diagnoser: Diagnoser) -> Any:
+    model = plugins.create("evidence", "model")
+    plan = WindowPlan(old["features"], old["fs"], old["window"])
+    model.state.update(plan=plan, classifier=old["classifier"], classes=diagnoser.classes_)
+    if (rules := model.classifier_rules) is not None:
+        old["classifier"].rules_ = with_names(rules, old["names"])
+    return model
+
+
+def _healthy_states(known: KnownConditions, healthy: list[int]) -> list[Health]:
+    """Take the healthy conditions' levels for a baseline. No finding counts as healthy."""
+    states = []
+    for at in np.flatnonzero(np.isin(known.class_of, healthy)):
+        rpm = None if np.isnan(known.log_speeds[at]) else float(np.exp(known.log_speeds[at]))
+        gain = 20 * np.log10(rpm / known.usual_rpm) if rpm and known.usual_rpm else 0.0
+        levels = {
+            "loudest_part": known.levels[at, :, RMS] + 2 * known.spreads[:, RMS] + gain,
+            "loudest_bands": loudest_bands(known.levels[at, :, None]) + gain,
+        }
+        states.append(Health(None, None, rpm, levels, {}))
+    return states

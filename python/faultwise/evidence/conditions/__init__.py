@@ -1,0 +1,1 @@
+"""Recognising a machine in a condition that training has seen, by its spectrum."""

@@ -1,0 +1,52 @@
+"""What a source of evidence is fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from faultwise.arrays import Indices
+    from faultwise.signals.measurements import Measurements
+
+
+@dataclass(frozen=True)
+class Training:
+    """The measurements of some recordings, and their classes. Every class has a recording.
+
+    Attributes
+    ----------
+    labels
+        Each recording's position in `classes`, or -1 if it has no label.
+    groups
+        Each recording's physical bearing or machine, as a number.
+    """
+
+    measurements: Sequence[Measurements]
+    classes: Sequence[Hashable]
+    labels: Indices
+    groups: Indices
+
+    @classmethod
+    def of(cls, measurements: Sequence[Measurements], classes: Sequence[Hashable]) -> Self:
+        """Take the labels and groups that the recordings came with."""
+        positions = {label: at for at, label in enumerate(classes)}
+        numbers: dict[Hashable, int] = {}
+        labels = [positions.get(each.info.label, -1) for each in measurements]
+        groups = [numbers.setdefault(each.info.group, len(numbers)) for each in measurements]
+        return cls(measurements, classes, np.array(labels, np.intp), np.array(groups, np.intp))
+
+    def part(self, positions: Indices) -> Self:
+        """Return these recordings alone."""
+        measurements = [self.measurements[at] for at in positions]
+        return type(self)(
+            measurements, self.classes, self.labels[positions], self.groups[positions]
+        )
+
+    def labelled(self) -> tuple[Sequence[Measurements], Indices]:
+        """Return the measurements and labels of the recordings that have a label."""
+        part = self.part(np.flatnonzero(self.labels >= 0))
+        return part.measurements, part.labels

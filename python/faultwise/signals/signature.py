@@ -1,0 +1,166 @@
+"""The signature of a spectrum: the levels by which a machine in a known condition is recognised.
+
+Each is in decibels: the RMS, the level and tilt of the spectrum's floor, the kurtosis, the
+modulation once a turn, the tones in bands of shaft orders, and the floor's shape in fixed bands.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from faultwise import _core
+from faultwise.arrays import Floats
+from faultwise.errors import InputError
+from faultwise.signals.analysis import Analysis
+from faultwise.signals.measurements import Measurement
+from faultwise.signals.recording import Recording
+from faultwise.signals.windows import Stretches, find_stretches
+
+BANDS = _core.envelope.SHAPE_BANDS
+BAND_WIDTH = float(np.ptp(_core.envelope.SHAPE_SPAN)) / BANDS
+"""As a share of the sampling rate."""
+
+RMS, FLOOR, TILT, KURTOSIS, MODULATION = range(5)
+TONES = slice(MODULATION + 1, MODULATION + len(_core.envelope.LINE_EDGES))
+SHAPE = slice(TONES.stop, TONES.stop + BANDS)
+"""Where each part lies in a channel's signature."""
+
+ASSUMED_RPM = 1800.0
+"""Stands in for an unknown speed, only to size windows and bands."""
+
+WINDOW_TURNS = 30
+"""Enough shaft turns to part a fault's lines from the shaft's harmonics."""
+
+_SHORTEST_CHOSEN, _LONGEST_CHOSEN = 8192, _core.envelope.LONGEST_WINDOW // 2
+_PIECES_PER_CALL = 256
+_SLOPE = (2 * np.arange(BANDS) + 1 - BANDS) * np.sqrt(3 / (BANDS**2 - 1))
+
+
+@dataclass(frozen=True)
+class Signatures:
+    """Measures `signature`, (channels, windows, levels), and `window_length`, for `shared`.
+
+    A window in which any channel is flat is left out.
+    """
+
+    window: int | None = None
+
+    def __call__(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
+        recordings = [each.recording for each in analyses]
+        # Lost samples are rare, so they are looked for only once a window has come out as NaN.
+        spans = [
+            window_spans(each, self.window, None if each.gaps else [(0, len(each.signal))])
+            for each in recordings
+        ]
+        measured = []
+        for recording, own, levels in zip(recordings, spans, _of(recordings, spans), strict=True):
+            if np.isnan(levels[..., RMS]).any():
+                own = window_spans(recording, self.window)
+                (levels,) = _of([recording], [own])
+                levels = levels[:, ~np.isnan(levels[..., RMS]).any(axis=0)]
+            seconds = sum(end - start for start, end in own) / max(len(own), 1) / recording.fs
+            length = Measurement(np.full(len(levels), seconds), "s")
+            measured.append({"signature": Measurement(levels, "dB"), "window_length": length})
+        return measured
+
+
+def window_spans(
+    recording: Recording, window: int | None = None, stretches: Stretches | None = None
+) -> Stretches:
+    """Return the start and end of each window. None of them spans a gap or a lost sample.
+
+    Unless `window` gives their length in samples, windows last 30 to 60 shaft turns, and a shorter
+    stretch is one window. `stretches` spares the search for lost samples.
+    """
+    shortest = window or _core.envelope.SHORTEST_WINDOW
+    if len(recording.signal) < shortest:
+        raise InputError(
+            f"{recording.path or 'the recording'} has {len(recording.signal):,} samples at "
+            f"{recording.fs:g} Hz, shorter than one window of {shortest:,}"
+        )
+    seconds = WINDOW_TURNS * 60 / (recording.rpm or ASSUMED_RPM)
+    wanted = int(min(max(seconds * recording.fs, _SHORTEST_CHOSEN), _LONGEST_CHOSEN))
+    stretches = stretches or find_stretches(recording.columns, recording.gaps)
+    if window is None and len(stretches) > 1:
+        # Scraps between dropouts would count as much as whole windows, and say far less.
+        longest = max(end - start for start, end in stretches)
+        shortest = max(shortest, min(wanted, longest) // 2)
+    spans = []
+    for start, end in stretches:
+        if end - start >= shortest:
+            length = window or (end - start) // ((end - start) // wanted or 1)
+            for at in range(start, end - length + 1, length):
+                spans.append((at, at + length))
+    return spans
+
+
+def floor_levels(signatures: Floats) -> Floats:
+    """Return the level of the spectrum's floor in each band, with its level and tilt put back."""
+    return signatures[..., SHAPE] + signatures[..., [FLOOR]] + signatures[..., [TILT]] * _SLOPE
+
+
+def smoothed(signatures: Floats, deviation: float) -> Floats:
+    """Return signatures whose floor is averaged under a bell with a deviation of so many bands."""
+    rows = signatures.reshape(-1, SHAPE.stop)
+    return (rows @ _smoothing(deviation)).reshape(signatures.shape)
+
+
+def level_name(level: int, fs: float, rpm: float | None) -> str:
+    """Say what one of a signature's levels measures."""
+    if level >= SHAPE.start:
+        low = (_core.envelope.SHAPE_SPAN[0] + (level - SHAPE.start) * BAND_WIDTH) * fs
+        return f"the band from {low:.0f} to {low + BAND_WIDTH * fs:.0f} Hz"
+    if level >= TONES.start:
+        low, high = _core.envelope.LINE_EDGES[level - TONES.start :][:2]
+        hz = _turns_per_sample(fs, rpm) * fs
+        if rpm and high - low == 1:
+            return f"the tone at {low + 0.5:g} x shaft speed ({(low + 0.5) * hz:.1f} Hz)"
+        return f"the tones from {low * hz:.0f} to {high * hz:.0f} Hz"
+    return {
+        RMS: "the RMS",
+        FLOOR: "the broadband level",
+        TILT: "the high frequencies against the low",
+        KURTOSIS: "the kurtosis",
+        MODULATION: "the once-a-turn modulation" if rpm else "the slow modulation",
+    }[level]
+
+
+@lru_cache(16)
+def _smoothing(deviation: float) -> Floats:
+    """Smoothing is linear, so this is its matrix. The end bands stand in for those beyond."""
+    offsets = np.arange(-int(3 * deviation), int(3 * deviation) + 1)
+    bell = np.exp(-0.5 * (offsets / max(deviation, 0.1)) ** 2)
+    matrix = np.eye(SHAPE.stop)
+    floor = floor_levels(matrix)[:, (np.arange(BANDS)[:, None] + offsets).clip(0, BANDS - 1)]
+    floor = floor @ (bell / bell.sum())
+    matrix[:, FLOOR], matrix[:, TILT] = floor.mean(axis=1), floor @ _SLOPE / BANDS
+    matrix[:, SHAPE] = floor - matrix[:, [FLOOR]] - matrix[:, [TILT]] * _SLOPE
+    return matrix
+
+
+def _turns_per_sample(fs: float, rpm: float | None) -> float:
+    if rpm is None:
+        return min(ASSUMED_RPM / 60 / fs, 0.01)
+    if rpm / 60 >= fs / 2:
+        raise InputError(f"a rate of {fs:g} Hz is too low for a shaft that turns at {rpm:g} rpm")
+    return rpm / 60 / fs
+
+
+def _of(recordings: Sequence[Recording], spans: Sequence[Stretches]) -> Iterator[Floats]:
+    """Yield each recording's signatures, the kernel copying only a few windows at a time."""
+    pieces = (
+        (channel[start:end], each.fs, _turns_per_sample(each.fs, each.rpm), None)
+        for each, windows in zip(recordings, spans, strict=True)
+        for channel in each.columns.T
+        for start, end in windows
+    )
+    calls = iter(lambda: list(islice(pieces, _PIECES_PER_CALL)), [])
+    parts = [_core.envelope.measure(some, 0.0)[0] for some in calls]
+    levels, at = np.concatenate([np.empty((0, SHAPE.stop)), *parts]), 0
+    for each, windows in zip(recordings, spans, strict=True):
+        channels = each.columns.shape[1]
+        yield levels[at : at + channels * len(windows)].reshape(channels, -1, SHAPE.stop)
+        at += channels * len(windows)
