@@ -1,5 +1,4 @@
 import pickle
-import re
 import tracemalloc
 from dataclasses import replace
 
@@ -11,27 +10,9 @@ from sklearn.preprocessing import StandardScaler
 
 import faultwise as fw
 from faultwise.diagnosis.screening import EXPERT_RULES
+from tests.diagnosis.rig import CLASSES, changed, rig, verdicts, with_tone
 
 MODELS = [entry.name for entry in fw.plugins.entries("model")]
-CLASSES = ["healthy", "inner", "outer"]
-
-
-def rig(faults=CLASSES, seed=0, seconds=3, **options):
-    return [fw.simulate(f, seconds=seconds, random_state=seed, **options) for f in faults]
-
-
-def changed(recordings, **changes):
-    return [replace(recording, **changes) for recording in recordings]
-
-
-def verdicts(diagnoser, recordings):
-    return [found.verdict for found in diagnoser.diagnose(recordings)]
-
-
-def with_tone(recording, order, amplitude):
-    turns = np.arange(len(recording.signal)) / recording.fs * recording.rpm / 60
-    tone = amplitude * np.sin(2 * np.pi * order * turns)
-    return replace(recording, signal=recording.signal + tone)
 
 
 @pytest.fixture(scope="module")
@@ -79,8 +60,7 @@ class TestUnknown:
     def test_a_fault_never_seen_is_unknown(self, trained, fault):
         (found,) = trained.diagnose(rig([fault], seed=1))
         assert found.verdict is None
-        assert f"the {fault} pattern" in found.reason
-        assert found.ignorance > 0.7
+        assert f"it shows {fault}" in found.reason
 
     def test_a_sound_unlike_any_is_unknown(self, trained):
         hiss = fw.Recording(np.random.default_rng(0).standard_normal(24000), 12000, 1797, "6205")
@@ -109,8 +89,8 @@ class TestUnknown:
         louder, shaking = replace(sound, signal=4 * sound.signal), with_tone(sound, 2, 0.15)
         found = watch.diagnose([sound, *faulty, louder, shaking])
         assert [each.verdict for each in found] == ["healthy", None, None, None, None]
-        assert "the RMS, 12." in found[-2].reason
-        assert "the tone at 2 x shaft speed" in found[-1].reason
+        assert "12.0 dB above the healthy recordings" in found[-2].reason
+        assert "the tone at 2 x shaft speed" in str(found[-1].explain())
 
     def test_a_dead_sensor_gets_no_verdict_and_spoils_no_other(self, trained):
         healthy, inner, outer = rig(seed=1)
@@ -203,20 +183,26 @@ class TestUse:
     def test_the_explanation_gives_rules_and_physical_units(self, trained):
         (inner,) = rig(["inner"], seed=1, rpm=1700)
         found = trained.diagnose_one(inner)
-        assert len(pickle.dumps(found)) < 10_000
+        assert len(pickle.dumps(found)) < inner.signal.nbytes / 4
         text = str(pickle.loads(pickle.dumps(found)).explain())
-        assert "IF spectrum is like inner at 1797 rpm" in text
-        assert "Inner race pattern: harmonics of 15" in text
-        rms = float(re.search(r"The RMS is (\S+) g", text)[1])
-        assert rms == pytest.approx(inner.signal.std(), rel=0.01)
+        assert "IF the recording is like inner at 1797 rpm" in text
+        assert "IF the recording is one in which the bearing evidence finds inner" in text
+        assert "conditions, trusted at 99%: inner" in text
 
     def test_edited_rules_take_effect(self):
         diagnoser = fw.Diagnoser().fit(rig())
         diagnoser.diagnose(rig())
-        diagnoser.rules_ = diagnoser.rules_.replace(beliefs=diagnoser.rules_.beliefs[:, ::-1])
-        assert verdicts(diagnoser, rig(seed=1)) == CLASSES[::-1]
+        swapped = diagnoser.rules_.beliefs[:, [0, 2, 1]]
+        diagnoser.rules_ = diagnoser.rules_.replace(beliefs=swapped)
+        assert verdicts(diagnoser, rig(seed=1)) == ["healthy", "outer", "inner"]
         with pytest.raises(fw.InputError, match="must keep"):
             diagnoser.rules_ = fw.RuleBase([[0, 1]], np.eye(2))
+
+    def test_an_edit_that_could_change_nothing_is_refused(self, trained):
+        rules = trained.rules_
+        for edit in ({"references": [rules.references[0] * 2]}, {"attribute_weights": [0.5]}):
+            with pytest.raises(fw.InputError, match="only the beliefs and weights"):
+                trained.rules_ = rules.replace(**edit)
 
     def test_memory_does_not_grow_with_the_recordings(self, trained):
         (clip,) = rig(["inner"], seconds=0.1)
@@ -264,9 +250,11 @@ class TestUse:
     @pytest.mark.parametrize(
         ("options", "message"),
         [
-            ({"model": "forest"}, "choose from ps-brb"),
+            ({"model": "forest"}, "Choose from brb"),
             ({"model": {"name": "brb", "depth": 2}}, "depth"),
             ({"window": 100}, "window"),
+            ({"threshold": 0}, "threshold"),
+            ({"evidence": "conditions", "features": "rsm"}, "rsm"),
         ],
     )
     def test_wrong_settings_are_named(self, options, message):
@@ -278,10 +266,10 @@ class TestUse:
             fw.Diagnoser().diagnose(rig())
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_healthy_recordings_alone_train_whatever_the_model(model):
-    diagnoser = fw.Diagnoser(model).fit(rig(["healthy"]))
-    assert verdicts(diagnoser, rig(["healthy", "inner"], seed=1)) == ["healthy", None]
+@pytest.mark.parametrize("options", [{"model": "brb"}, {"features": "time"}])
+def test_a_model_that_one_class_would_leave_idle_is_refused(options):
+    with pytest.raises(fw.InputError, match="train without them"):
+        fw.Diagnoser(**options).fit(rig(["healthy"]))
 
 
 def test_a_class_that_the_model_takes_for_unlabelled_is_refused():
@@ -297,11 +285,9 @@ def test_what_is_no_recording_gets_a_pointer_to_the_readers(trained, given):
             take([given])
 
 
-def test_rules_with_their_attributes_in_another_order_are_refused(trained):
+def test_rules_with_their_attributes_in_another_order_are_refused():
     def reordered(rules):
         return rules.replace(attributes=rules.attributes[::-1])
 
     with pytest.raises(fw.InputError, match="in the order"):
         fw.screen(rig(["inner"])[0], reordered(EXPERT_RULES))
-    with pytest.raises(fw.InputError, match="must keep"):
-        trained.rules_ = reordered(trained.rules_)

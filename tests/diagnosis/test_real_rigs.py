@@ -5,16 +5,18 @@ import pytest
 
 import faultwise as fw
 from benches import diagnosis_accuracy as bench
+from benches import wear_accuracy
 
 LEAST_ACCURACY = {
     ("later", "cwru"): 100,
     ("later", "hit"): 100,
     ("one label", "cwru"): 99.3,
-    ("one label", "hit"): 86.3,
+    ("one label", "hit"): 93.7,
     ("other speed", "cwru"): 98.1,
-    ("other speed", "hit"): 83.1,
-    ("other bearing", "cwru"): 85.4,
+    ("other speed", "hit"): 93.2,
+    ("other bearing", "cwru"): 86.9,
     ("other bearing", "hit"): 100,
+    ("new speed", "adi"): 95.7,
     ("other rig", "cwru to hit"): 93.7,
 }
 
@@ -43,6 +45,13 @@ def test_screening_names_race_faults_and_nothing_wrong(data, speed_error):
     assert shares["race faults named"] >= 0.9
     assert shares["faults misnamed"] <= 0.02
     assert shares["healthy given a fault"] == 0
+
+
+@pytest.mark.parametrize("training", wear_accuracy.TRAININGS)
+def test_a_wearing_bearing_is_not_called_healthy(data, training):
+    missed, named, sound = wear_accuracy.scores(data, *wear_accuracy.TRAININGS[training])
+    assert missed <= 1
+    assert min(named, sound) >= 95
 
 
 def test_a_broken_tooth_is_found_at_another_load_with_no_bearing(data):

@@ -38,8 +38,8 @@ def write_sample(name, folder, request):
     return path, 1000
 
 
-def test_there_are_stock_plugins_of_all_seven_kinds():
-    assert len({kind for kind, _ in STOCK}) == 7
+def test_there_are_stock_plugins_of_every_kind():
+    assert {kind for kind, _ in STOCK} == set(plugins.protocols.PROTOCOLS)
 
 
 @pytest.mark.parametrize(("kind", "name"), STOCK)

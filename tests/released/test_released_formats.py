@@ -21,6 +21,8 @@ def test_a_stored_model_predicts_as_it_did(path, tmp_path):
         inputs = dict(stored)
     with np.load(path.with_name("predictions.npz")) as stored:
         expected = stored[path.name]
+    if isinstance(model, fw.Diagnoser):
+        expected = expected >= model.threshold
     # Instruction sets round differently, and parts of the envelope run in single precision.
     np.testing.assert_allclose(predictions(model, inputs), expected, rtol=1e-4, atol=1e-5)
 

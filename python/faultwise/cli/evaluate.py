@@ -32,6 +32,8 @@ def evaluate(
     json: options.Json = False,
     model: options.Model = None,
     denoiser: options.Denoiser = None,
+    evidence: options.Evidence = None,
+    healthy: options.Healthy = None,
     config: options.Config = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -49,7 +51,7 @@ def evaluate(
     from faultwise.evaluation.evaluate import evaluate, evaluate_rows
     from faultwise.io.feature_table import read_feature_table
 
-    settings = read_settings(config, model=model, denoiser=denoiser)
+    settings = read_settings(config, evidence, healthy, model=model, denoiser=denoiser)
     with options.workers(jobs, scheduler) as n_jobs:
         if is_table(manifest):
             table, classifier = read_feature_table(manifest, label), table_model(settings)

@@ -52,10 +52,18 @@ _READING = {
 Label = Annotated[str, Option("--label", metavar="COLUMN", help="The column to predict.")]
 Model = Annotated[
     str | None,
-    Option("--model", metavar="NAME", help="ps-brb, re-ovr-brb, tsk-bls, brb, ebrb or ibrb."),
+    Option("--model", metavar="NAME", help="A model plugin, such as ps-brb or tsk-bls."),
 ]
 Denoiser = Annotated[
     str | None, Option("--denoiser", metavar="NAME", help="A denoiser plugin, such as wiener.")
+]
+Evidence = Annotated[
+    list[str] | None,
+    Option("--evidence", metavar="NAME", help="A source of evidence, beside the stock ones."),
+]
+Healthy = Annotated[
+    list[str] | None,
+    Option("--healthy", metavar="LABEL", help="A class that means health, if its name hides that."),
 ]
 Config = Annotated[
     Path | None, Option("--config", metavar="FILE.toml", help="Settings; options override them.")

@@ -10,9 +10,19 @@ from faultwise.diagnosis.diagnoser import Diagnoser
 from faultwise.errors import InputError
 
 
-def read_settings(config: Path | None, **names: str | None) -> dict[str, Any]:
+def read_settings(
+    config: Path | None, evidence: list[str] | None, healthy: list[str] | None, **names: str | None
+) -> dict[str, Any]:
     """Return the arguments of a `Diagnoser`. `names` are those of --model and --denoiser."""
     settings: dict[str, Any] = {"random_state": 0} | (_read_toml(config) if config else {})
+    if evidence:
+        configured = settings.get("evidence", "default")
+        settings["evidence"] = [
+            *(configured if isinstance(configured, list) else [configured]),
+            *evidence,
+        ]
+    if healthy:
+        settings["healthy"] = healthy
     for part, name in names.items():
         if name is not None:
             configured = settings.get(part)

@@ -1,12 +1,15 @@
 """`faultwise train`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from faultwise.cli import options, outputs
 from faultwise.cli.terminal import counted, say
+
+if TYPE_CHECKING:
+    from faultwise.diagnosis.diagnoser import Diagnoser
 
 
 def train(
@@ -14,6 +17,8 @@ def train(
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     model: options.Model = None,
     denoiser: options.Denoiser = None,
+    evidence: options.Evidence = None,
+    healthy: options.Healthy = None,
     config: options.Config = None,
     label: options.Label = "label",
     force: options.Force = False,
@@ -28,7 +33,7 @@ def train(
     from faultwise.diagnosis.diagnoser import Diagnoser
     from faultwise.storage import save
 
-    settings = read_settings(config, model=model, denoiser=denoiser)
+    settings = read_settings(config, evidence, healthy, model=model, denoiser=denoiser)
     inputs = [] if is_table(manifest) else gather([manifest], reading, label)
     outputs.Guard([manifest, config, *files_read(inputs)], force).check(output, outputs.MODEL)
     if not inputs:
@@ -48,5 +53,18 @@ def train(
     say(
         f"Learnt from {counted(len(labels), noun)}, {labelled:,} of them labelled.",
         f"Classes: {', '.join(map(str, trained.classes_))}",
+        *([_health(trained)] if inputs else []),
+        *([_trust(trained)] if inputs else []),
         f"Wrote {output}",
     )
+
+
+def _health(trained: "Diagnoser") -> str:
+    if not trained.healthy_:
+        return "No class is known to mean health. If one does, name it with --healthy."
+    return f"Healthy: {', '.join(map(str, trained.healthy_))}"
+
+
+def _trust(trained: "Diagnoser") -> str:
+    shares = (f"{name} {share:.0%}" for name, share in trained.reliabilities_.items())
+    return f"Trust in the evidence: {', '.join(shares)}"

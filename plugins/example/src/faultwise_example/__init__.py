@@ -1,40 +1,11 @@
-"""A filter and a fuser for faultwise. Copy this package to start your own."""
+"""Four plugins for faultwise. Copy this package to start your own."""
 
-import numpy as np
-from pydantic import Field
+from faultwise.plugins import Register, hookimpl
+from faultwise_example.joining import ClassMargin, WeightedGeometric
+from faultwise_example.mains_hum import MainsHum
+from faultwise_example.nearest_mean import NearestMean
 
-from faultwise.arrays import Floats, Mask
-from faultwise.plugins import Plugin, PseudoLabels, Register, hookimpl
-
-
-class ClassMargin(Plugin):
-    """Keeps each class's clearest pseudo-labels, so an easy class cannot crowd out the rest."""
-
-    name = "class-margin"
-
-    share: float = Field(default=0.8, gt=0, le=1)
-    """The share of each class to keep, by the lead of the largest belief over the second."""
-
-    def select(self, candidates: PseudoLabels) -> Mask:
-        ranked = np.sort(candidates.beliefs[:, :-1], axis=1)  # The last column is ignorance.
-        margins = ranked[:, -1] - ranked[:, -2:-1].sum(axis=1)
-        keep = np.zeros(len(margins), dtype=bool)
-        for label in np.unique(candidates.labels):
-            rows = candidates.labels == label
-            keep[rows] = margins[rows] >= np.quantile(margins[rows], 1 - self.share)
-        return keep
-
-
-class WeightedGeometric(Plugin):
-    """Scores a class by the weighted geometric mean of its support and its reliability."""
-
-    name = "weighted-geometric"
-
-    caution: float = Field(default=0.3, ge=0, le=1)
-    """The weight of reliability: 0 goes by support alone, and 1 by reliability alone."""
-
-    def fuse(self, supports: Floats, reliabilities: Floats) -> Floats:
-        return supports ** (1 - self.caution) * reliabilities**self.caution
+__all__ = ["ClassMargin", "MainsHum", "NearestMean", "WeightedGeometric"]
 
 
 @hookimpl
@@ -45,3 +16,13 @@ def register_filters(register: Register) -> None:
 @hookimpl
 def register_fusers(register: Register) -> None:
     register(WeightedGeometric)
+
+
+@hookimpl
+def register_evidence(register: Register) -> None:
+    register(MainsHum)
+
+
+@hookimpl
+def register_models(register: Register) -> None:
+    register(NearestMean)
