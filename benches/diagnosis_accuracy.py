@@ -7,6 +7,7 @@ group. Accuracy and the share of right verdicts are means over the classes, then
 """
 
 import argparse
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -17,6 +18,7 @@ import numpy as np
 
 import faultwise as fw
 from benches.suite import diagnosis_peer as peer
+from faultwise.diagnosis.labels import LabelWarning
 from faultwise.signals.conditioning import convert
 
 RIGS = ("cwru", "hit")
@@ -97,9 +99,11 @@ def balanced(test, hits):
     return 100 * np.mean([hits[labels == label].mean() for label in np.unique(labels)])
 
 
-def our_scores(train, test):
+def our_scores(train, test, model=None):
     """Accuracy of `best`, and the shares of right and of wrong verdicts, in percent."""
-    pairs = list(zip(fw.Diagnoser(random_state=0).fit(train).diagnose(test), test, strict=True))
+    with warnings.catch_warnings(action="ignore", category=LabelWarning):
+        diagnoser = fw.Diagnoser(model, random_state=0).fit(train)
+    pairs = list(zip(diagnoser.diagnose(test), test, strict=True))
     return (
         balanced(test, [found.best == clip.label for found, clip in pairs]),
         balanced(test, [found.verdict == clip.label for found, clip in pairs]),

@@ -6,6 +6,7 @@ Bearing 1's outer-race fault is absent at snapshot 520 and clear at 560.
 """
 
 import argparse
+import warnings
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -30,7 +31,9 @@ def scores(data: Path, labelled: int, with_the_rest: bool) -> tuple[float, float
     series = snapshots(data)
     recordings = list(series.values())
     training = [replace(each, label="healthy") for each in recordings[:labelled]]
-    diagnoser = fw.Diagnoser().fit(training + recordings[labelled:] * with_the_rest)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* is left out of training")  # The rig's standstill.
+        diagnoser = fw.Diagnoser().fit(training + recordings[labelled:] * with_the_rest)
     worn = diagnoser.diagnose(each for number, each in series.items() if number >= 560)
     sound = diagnoser.diagnose(each for number, each in series.items() if 400 <= number < 500)
     return (

@@ -36,7 +36,7 @@ def test_a_config_file_sets_the_parts_and_options_override_it(manifest, tmp_path
     assert run("train", manifest, "-o", path, *arguments).status == 0
     trained = fw.load(path)
     assert (trained.window, trained.denoiser_.name) == (2048, "wiener")
-    assert trained.window_model_.classifier.n_references == 3
+    assert len(trained.rules_.bases[0].references[0]) == 3
     assert trained.rules_.attributes == ("rms", "kurtosis")
 
 

@@ -67,7 +67,7 @@ class TestUnknown:
         found = trained.diagnose_one(hiss)
         assert found.verdict is None
         assert found.best in CLASSES
-        assert "unlike anything in training" in found.reason
+        assert "unlike anything in training" in found.opinions["conditions"].reason
 
     @pytest.mark.parametrize("seed", [0, 1], ids=["same samples", "same machine"])
     def test_classes_that_do_not_differ_are_tied(self, seed):
@@ -78,10 +78,11 @@ class TestUnknown:
             assert found.verdict is None
             assert "split between" in found.reason
 
-    def test_a_recording_that_changes_halfway_is_unknown(self, trained):
+    def test_a_recording_that_changes_halfway_is_split(self):
+        diagnoser = fw.Diagnoser(evidence="conditions").fit(rig())
         inner, outer = rig(["inner", "outer"], seed=1, seconds=2.005)
         spliced = replace(inner, signal=np.concatenate([inner.signal, outer.signal]))
-        assert "split between" in trained.diagnose_one(spliced).reason
+        assert "split between" in diagnoser.diagnose_one(spliced).reason
 
     def test_trained_on_health_alone_it_flags_departures(self):
         watch = fw.Diagnoser().fit(rig(["healthy"]))

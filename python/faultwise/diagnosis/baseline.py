@@ -76,7 +76,8 @@ class Baseline:
         if states and info.machine and states[0].machine == info.machine:
             whose += f" of {info.machine}"
 
-        for finding in _findings(opinions, least):
+        # Suspicion is enough: calling a failing machine healthy is the worst mistake.
+        for finding in _findings(opinions, least / 2):
             sizes = [
                 state.faults[finding.fault] for state in states if finding.fault in state.faults
             ]
@@ -116,8 +117,8 @@ def _worst_of(members: Sequence[tuple[Measurements, Sequence[Opinion]]], least: 
     }
     faults: dict[str, float] = {}
     for measured, opinions in members:
-        # A finding that only just fails to be believed here may just be believed next time.
-        for finding in _findings(opinions, least / 2):
+        # A finding that only just escapes suspicion here may just raise it next time.
+        for finding in _findings(opinions, least / 4):
             size = _size(finding, measured) if finding.measurement in measured else math.inf
             faults[finding.fault] = max(faults.get(finding.fault, -math.inf), size)
     given = (o.level for _, opinions in members for o in opinions if o.level)

@@ -19,13 +19,13 @@ _SPEED_STEP = 0.01
 
 
 def train_jury(unfitted: Jury, training: Training, physical: Sequence[Opinions]) -> Jury:
-    """Fit a jury, given what the sources that need no fitting said of the training recordings."""
-    jury = _fitted(unfitted, training, physical)
+    """Fit a jury and learn its reliabilities. `physical` is what the untrained sources said."""
+    jury = fit_jury(unfitted, training, physical)
     mistakes: dict[str, list[float]] = {name: [] for name in jury.reliabilities}
     truths: list[int] = []
     for held_out in _folds(training):
         kept, tested = np.flatnonzero(~held_out), np.flatnonzero(held_out & (training.labels >= 0))
-        fold = _fitted(unfitted, training.part(kept), [physical[at] for at in kept])
+        fold = fit_jury(unfitted, training.part(kept), [physical[at] for at in kept])
         learnt = Panel(source for source in fold.sources if isinstance(source, Learner))
         said = learnt.judge([training.measurements[at] for at in tested])
         opinions = fold.translated(
@@ -48,7 +48,8 @@ def train_jury(unfitted: Jury, training: Training, physical: Sequence[Opinions])
     return replace(jury, reliabilities=reliabilities)
 
 
-def _fitted(unfitted: Jury, training: Training, physical: Sequence[Opinions]) -> Jury:
+def fit_jury(unfitted: Jury, training: Training, physical: Sequence[Opinions]) -> Jury:
+    """Fit the sources and their translations, and trust them all alike."""
     sources: list[Evidence] = []
     translations, reliabilities = {}, {}
     for source in unfitted.sources:

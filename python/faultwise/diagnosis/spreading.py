@@ -20,7 +20,7 @@ from faultwise.evidence.conditions.observations import (
     squared_distances,
     usual_speed,
 )
-from faultwise.plugins import Filter, PseudoLabels, Training, checked
+from faultwise.plugins import Training
 
 _MOST_CLUSTERS = 1000
 
@@ -32,36 +32,23 @@ _LONGEST_STEP = 1.15
 """In tolerances: the walk is as likely to give up as to take a step this long."""
 
 
-def spread_labels(training: Training, trusted: Filter, seed: int) -> Indices:
-    """Return each recording's class, given or else adopted, or -1.
+def spread_labels(training: Training, seed: int) -> tuple[Floats, Floats]:
+    """Return each recording's belief in each class by the walk, twice.
 
-    The filter sees the beliefs that the walk gives, and those that it gives again once every
-    signature has been moved by as much as chance moves it.
+    The second time, every signature has been moved by as much as chance moves it.
     """
-    labels = training.labels.copy()
-    if labels.min() >= 0:
-        return labels
     windows, owners = observe(training.measurements, usual_speed(training.measurements))
-    known = (labels[owners, None] == np.arange(len(training.classes))).astype(float)
+    known = (training.labels[owners, None] == np.arange(len(training.classes))).astype(float)
     chance = np.random.default_rng(seed).standard_normal(windows.levels.shape)
     moved = replace(
         windows,
         levels=windows.levels + chance * np.sqrt(windows.noise)[:, None, None],
         noise=2 * windows.noise,
     )
-    beliefs, perturbed = (_walk(each, owners, known) for each in (windows, moved))
-    reached = np.flatnonzero((labels < 0) & (beliefs[:, :-1].max(axis=1) > 0.5))
-    if len(reached):
-        beliefs, perturbed = beliefs[reached], perturbed[reached]
-        proposed = beliefs[:, :-1].argmax(axis=1)
-        candidates = PseudoLabels(proposed, beliefs, perturbed[:, :-1].argmax(axis=1), perturbed)
-        kept = checked(trusted, trusted.select(candidates), reached.shape, np.bool_)
-        labels[reached[kept]] = proposed[kept]
-    return labels
+    return _walk(windows, owners, known), _walk(moved, owners, known)
 
 
 def _walk(windows: Observations, owners: Indices, known: Floats) -> Floats:
-    """Return each recording's belief in each class, and last its ignorance."""
     weights = even_weights(windows)
     cluster_of = gather(windows, weights, _MOST_CLUSTERS)
     clusters = _without_speed_trend(windows).pooled(cluster_of)
@@ -80,7 +67,7 @@ def _walk(windows: Observations, owners: Indices, known: Floats) -> Floats:
     beliefs[free] = np.linalg.solve(walk, links[np.ix_(free, ~free)] @ beliefs[~free]).clip(0, 1)
     beliefs = group_means(beliefs[cluster_of], owners)
     beliefs /= np.maximum(beliefs.sum(axis=1, keepdims=True), 1.0)
-    return np.column_stack([beliefs, np.maximum(1 - beliefs.sum(axis=1), 0.0)])
+    return beliefs
 
 
 def _without_speed_trend(windows: Observations) -> Observations:

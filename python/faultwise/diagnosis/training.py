@@ -6,14 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from faultwise.arrays import Indices
 from faultwise.diagnosis.baseline import Baseline
-from faultwise.diagnosis.jury import Jury
+from faultwise.diagnosis.joining import join
+from faultwise.diagnosis.jury import MOST_RELIABLE, Jury
 from faultwise.diagnosis.labels import contradiction
 from faultwise.diagnosis.panel import Opinions, Panel
-from faultwise.diagnosis.reliability import train_jury
+from faultwise.diagnosis.reliability import fit_jury, train_jury
 from faultwise.diagnosis.spreading import spread_labels
 from faultwise.errors import InputError
-from faultwise.plugins import Filter, Learner, Training
+from faultwise.plugins import Filter, Learner, PseudoLabels, Training, checked
 from faultwise.signals.measurements import Measurements
 
 
@@ -46,16 +48,46 @@ def learn(
     given = np.flatnonzero(is_healthy[training.labels])
     baseline = Baseline.of((examples[at] for at in given), threshold)
 
-    adopted = spread_labels(training, trusted, seed or 0)
-    adopted[disbelieved] = -1
-    # Each step of slow wear is small, so health spreads only as far as the given labels vouch for.
-    for at in np.flatnonzero(is_healthy[adopted] & (training.labels < 0)):
-        if baseline.objection(*examples[at], threshold):
-            adopted[at] = -1
+    adopted = training.labels.copy()
+    if (unlabelled := np.setdiff1d(np.flatnonzero(adopted < 0), disbelieved)).size:
+        untrained = [each for each in unfitted.sources if not isinstance(each, Learner)]
+        physics = fit_jury(replace(unfitted, sources=untrained), training, physical)
+        for at, label in _proposed(physics, training, physical, unlabelled, trusted, seed or 0):
+            # Each step of slow wear is small, so health goes only as far as its labels vouch for.
+            if is_healthy[label]:
+                objection = baseline.objection(*examples[at], threshold)
+            else:
+                objection = physics.objection(physical[at], label, threshold)
+            adopted[at] = -1 if objection else label
     jury = train_jury(unfitted, replace(training, labels=adopted), physical)
     if not jury.reliabilities:
         raise InputError("none of these sources of evidence can tell the classes apart")
     return jury, baseline, sentences
+
+
+def _proposed(
+    physics: Jury,
+    training: Training,
+    physical: Sequence[Opinions],
+    unlabelled: Indices,
+    trusted: Filter,
+    seed: int,
+) -> list[tuple[int, int]]:
+    """Return the unlabelled recordings that a label reaches and the filter trusts, with it."""
+    walks = np.array(spread_labels(training, seed))
+    reached = unlabelled[walks[0, unlabelled].sum(axis=1) > 0.5]
+    if not reached.size:
+        return []
+    said = physics.translated([physical[at] for at in reached])
+    others = [physics.beliefs_of(name, said) for name in physics.reliabilities]
+    trust = np.full((1 + len(others), len(reached)), MOST_RELIABLE)
+    both = [join(np.array([walk[reached], *others]), trust) for walk in walks]
+    labels, perturbed_labels = (each.argmax(axis=1) for each in both)
+    beliefs, perturbed = (np.column_stack([b, (1 - b.sum(axis=1)).clip(0)]) for b in both)
+    candidates = PseudoLabels(labels, beliefs, perturbed_labels, perturbed)
+    kept = checked(trusted, trusted.select(candidates), reached.shape, np.bool_)
+    kept = kept & (both[0].max(axis=1) > 0.5)
+    return list(zip(reached[kept].tolist(), labels[kept].tolist(), strict=True))
 
 
 def _check_labels(

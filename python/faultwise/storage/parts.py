@@ -39,7 +39,7 @@ def _names(listed: str) -> dict[str, str]:
     return {name.split("=")[0]: name.split("=")[-1] for name in listed.split()}
 
 
-_COLUMNS = "n_features_in_ feature_names_in_"
+_COLUMNS = "n_features_in_ feature_names_in_ feature_ranges_"
 _TSK_SETTINGS = "n_subsystems n_rules n_enhancement alpha design random_state"
 _TSK_FIT = f"{_COLUMNS} nodes_ sums_ alpha_ output_weights_ node_means_"
 
@@ -70,8 +70,8 @@ _PARTS = [
     ),
     Part("window-plan", 1, "faultwise.signals.window_plan:WindowPlan", "features fs window"),
     Part(
-        "known-conditions",
-        2,
+        "conditions",
+        1,
         "faultwise.evidence.conditions.known:KnownConditions",
         "levels noise log_speeds class_of tolerances weights spreads drifts softness usual_rpm",
     ),
