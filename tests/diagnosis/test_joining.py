@@ -76,7 +76,7 @@ class KeepNone(Plugin):
 
 
 def test_unlabelled_recordings_pass_the_filter():
-    training = rig() + changed(rig(["inner"], seed=1, rpm=1700), label=None)
+    training = rig(["healthy", "inner"]) + changed(rig(["inner"], seed=1, rpm=1700), label=None)
     kept, refused = (str(fw.Diagnoser(filter=f).fit(training).rules_) for f in ("none", KeepNone()))
     assert "inner at 1700 rpm" in kept
     assert "1700" not in refused

@@ -8,6 +8,7 @@ import numpy as np
 
 from faultwise.arrays import Floats
 from faultwise.diagnosis.joining import join
+from faultwise.diagnosis.labels import is_named
 from faultwise.diagnosis.panel import Opinions, Panel
 from faultwise.diagnosis.translation import Translation
 from faultwise.errors import PluginError
@@ -79,15 +80,20 @@ class Jury:
 
     def objection(self, opinions: Opinions, label: int, threshold: float) -> str | None:
         """Say why a class cannot be the verdict if there are findings, and it explains none."""
-        findings = [
-            (finding, translation.goes_with(finding.fault, label))
-            for name, translation in self.translations.items()
-            for finding in opinions[name].findings
-            if finding.belief >= threshold
-        ]
-        if not findings or any(explained for _, explained in findings):
+        unexplained = None
+        for name, said in opinions.items():
+            translation = self.translations.get(name)
+            for finding in said.findings:
+                if finding.belief < threshold:
+                    continue
+                if is_named(self.classes[label], finding.fault) or (
+                    translation and translation.goes_with(finding.fault, label)
+                ):
+                    return None
+                unexplained = unexplained or finding
+        if unexplained is None:
             return None
-        return f"it shows {findings[0][0]}, which {self.classes[label]} did not in training"
+        return f"it shows {unexplained}, which {self.classes[label]} did not in training"
 
     def _reliability(self, name: str, opinions: Sequence[Opinions]) -> Floats:
         """Aggregate the learnt reliability with those that the source gives for each recording."""

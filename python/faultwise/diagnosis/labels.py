@@ -60,5 +60,10 @@ def contradiction(label: Hashable, healthy: bool, opinions: Iterable[Opinion]) -
     return None
 
 
+def is_named(label: Hashable, fault: Hashable) -> bool:
+    """Tell whether a class bears a fault's name."""
+    return _words(label) == _words(fault)
+
+
 def _words(label: Hashable) -> str:
     return " ".join(re.findall(r"[^\W_]+", str(label).casefold()))

@@ -9,6 +9,7 @@ import numpy as np
 from faultwise.arrays import Floats, Indices, Mask, group_means
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import FiredRule
+from faultwise.diagnosis.labels import is_named
 from faultwise.evidence.learnt_rules import believed, leading_rules, named_rules
 from faultwise.plugins import Deferred, Opinion, Training
 
@@ -45,8 +46,7 @@ class Translation:
         degrees = _degrees(faults, opinions)[labelled]
         degrees[degrees.sum(axis=1) == 0] = np.nan
         shown, groups = _by_class(degrees, training.labels[labelled], training.groups[labelled])
-        names = np.array([str(label).strip().casefold() for label in training.classes])
-        namesakes = names[:, None] == [*(str(fault).casefold() for fault in faults), None]
+        namesakes = [[*(is_named(label, f) for f in faults), False] for label in training.classes]
         shown = np.where(namesakes, (groups * shown + 1) / (groups + 1), shown).T
 
         trust = np.minimum(shown.max(axis=1, keepdims=True) / _CLEARLY_SHOWN, 1.0)
