@@ -26,6 +26,8 @@ _OTHERWISE = {
     "stopped": "Measure again when the machine is running.",
     "unusable": "Check the sensor and its cable, and measure again.",
 }
+#: In units of the top of zone B. ISO's limits lie 1.6 times apart, and 1.25 is halfway to the next.
+_TYPICAL_SHAKING = {"watch": 1.0, "alert": 1.25, "danger": 2.0}
 #: The problems that a fresh measurement with a sound sensor would not have.
 _SENSOR = {"slope", "pulses", "flat"}
 
@@ -49,11 +51,15 @@ def urgency(diagnosis: "Diagnosis") -> tuple[int, float, float]:
     """Return a key by which the diagnosis that needs attention first is the greatest.
 
     The level decides. Within a level, the velocity against the machine's own limit does, and then
-    the belief in the worst finding.
+    the belief in the worst finding. A fault that velocity misses, such as a bearing's, counts as
+    at least the velocity that is typical of its level.
     """
     measured, shaking = diagnosis.measurements, 0.0
     if measured is not None and "velocity_rms" in measured:
         limit = (measured.info.machine_class or USUAL_CLASS).limits[1]
         shaking = max(measured["velocity_rms"].values.tolist()) / limit
+    for finding in diagnosis.findings:
+        if not (finding.measurement or "").startswith("velocity"):
+            shaking = max(shaking, _TYPICAL_SHAKING.get(finding.level, 0.0))
     belief = diagnosis.findings[0].belief if diagnosis.findings else 0.0
     return LEVELS.index(diagnosis.level), shaking, belief

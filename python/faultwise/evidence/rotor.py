@@ -1,6 +1,8 @@
 """Unbalance, misalignment and looseness, named from the velocity at the shaft's orders."""
 
+import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import numpy as np
 from pydantic import InstanceOf
@@ -22,7 +24,9 @@ FEWEST_TURNS = 6
 
 # The columns of `orders.ORDERS` at once and twice a turn, and in the row that looseness raises.
 _ONCE, _TWICE = 1, 3
-_ROW = np.flatnonzero(~np.isin(orders.ORDERS, (1, 2, 3)))
+_in_row = itemgetter(*np.flatnonzero(~np.isin(orders.ORDERS, (1, 2, 3))).tolist())
+_ACROSS = ("horizontal", "vertical", "radial")
+_TINY = 1e-9
 #: Misalignment with less than this share of 1x at 2x was named for its axial 1x.
 _SECOND = 0.3
 
@@ -48,7 +52,7 @@ class RotorOrders(Plugin):
     def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
         book = rulebook(ROTOR_RULES if self.rules is None else self.rules, ATTRIBUTES)
         able = [each for each in measurements if "velocity_orders" in each.by_name]
-        table = _attributes(able) if able else np.empty((0, len(ATTRIBUTES)))
+        table = np.array([row for each in able for row in _attributes(each)])
         beliefs = book.beliefs(table).tolist() if able else []
         opinions, first = [], 0
         for measured in measurements:
@@ -66,32 +70,28 @@ def _lines(found: orders.Velocities) -> Measurement:
     return Measurement(found.table[:, orders.FIRST_LINE :], "mm/s", orders.ORDERS, "orders")
 
 
-def _attributes(measurements: Sequence[Measurements]) -> Floats:
-    """Return a row of `ATTRIBUTES` for each channel of each recording."""
-    counts = [each.info.channel_count for each in measurements]
-    firsts = np.cumsum([0, *counts[:-1]])
-    limits = np.repeat([class_of(each).limits[1] for each in measurements], counts)
-    directions = np.array(
-        [d or "" for m in measurements for d in m.info.directions or [""] * m.info.channel_count]
-    )
-    lines = np.concatenate([each["velocity_orders"].values for each in measurements])
-    lines = np.fmax(lines, 0.0) / limits[:, None]
-    once, twice, squares = lines[:, _ONCE], lines[:, _TWICE], lines[:, _ROW] ** 2
+def _attributes(measured: Measurements) -> list[tuple[float, ...]]:
+    """Return a row of `ATTRIBUTES` for each channel."""
+    limit = class_of(measured).limits[1]
+    channels = (measured["velocity_orders"].values / limit).tolist()
+    directions = measured.info.directions or (None,) * len(channels)
     # One line is no row: it may be the passing of vanes or blades.
-    row = np.sqrt(np.maximum(squares.sum(axis=1) - squares.max(axis=1), 0.0))
-
-    def most(values: Floats) -> Floats:
-        """A heavy unbalance shakes out harmonics in every channel, so all are compared with it."""
-        return np.repeat(np.maximum.reduceat(values, firsts), counts).clip(1e-9)
-
-    axial, radial = directions == "axial", (directions != "axial") & (directions != "")
-    along = once * axial * (most(radial * 1.0) == 1) / most(once * radial)
-    shares = twice / most(once), row / most(np.maximum(once, twice))
+    rows = [math.hypot(*sorted(_in_row(lines))[:-1]) for lines in channels]
+    # A heavy unbalance shakes out harmonics in every channel, so all are compared with it.
+    most_once = max(_TINY, *(lines[_ONCE] for lines in channels))
+    most_low = max(most_once, *(lines[_TWICE] for lines in channels))
+    across = [c[_ONCE] for c, way in zip(channels, directions, strict=True) if way in _ACROSS]
     # A row in just one of three channels may be axial, unless the channel is known not to be.
-    unsure = (directions == "") & (np.repeat(counts, counts) >= 3)
-    elsewhere = np.where(unsure, most(row * (row < most(row))) / most(row), 1.0)
-    size = np.linalg.norm(lines, axis=1)
-    return np.column_stack([once, twice, size, *shares, elsewhere, along, axial])
+    elsewhere = sorted(rows)[-2] / max(_TINY, *rows) if len(rows) >= 3 else 1.0
+    return [
+        (
+            *(lines[_ONCE], lines[_TWICE], math.hypot(*lines)),
+            *(lines[_TWICE] / most_once, row / most_low, 1.0 if way else elsewhere),
+            lines[_ONCE] / max(_TINY, *across) if way == "axial" and across else 0.0,
+            float(way == "axial"),
+        )
+        for lines, row, way in zip(channels, rows, directions, strict=True)
+    ]
 
 
 def _opinion(
@@ -101,7 +101,7 @@ def _opinion(
     for at, by_channel in enumerate(zip(*beliefs, strict=True)):
         if (belief := max(by_channel)) >= FAINT:
             # Among the channels that are about as sure, the one that shakes most shows it best.
-            sizes = np.linalg.norm(np.fmax(measured["velocity_orders"].values, 0.0), axis=1)
+            sizes = np.linalg.norm(measured["velocity_orders"].values, axis=1)
             channel = int(np.argmax(sizes * (np.array(by_channel) > belief - FAINT)))
             findings.append(_finding(measured, book.faults[at], belief, channel, sizes[channel]))
             rows.append((at, table[channel]))
@@ -115,7 +115,7 @@ def _opinion(
 def _finding(
     measured: Measurements, fault: str, belief: float, channel: int, size: float
 ) -> Finding:
-    lines = np.fmax(measured["velocity_orders"].values[channel], 0.0)
+    lines = measured["velocity_orders"].values[channel]
     once, twice = lines[_ONCE], lines[_TWICE]
     order, name, detail = 1.0, "velocity_1x", f"{once:.1f} mm/s at once a turn"
     if fault == "looseness":

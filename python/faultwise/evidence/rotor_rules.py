@@ -38,7 +38,7 @@ def _high(low: float, high: float) -> tuple[str, dict[str, float]]:
     return "high", {"low": low, "high": high}
 
 
-_RADIAL = "not axial", _DIRECTIONS
+_RADIAL, _NO_ROW = ("not axial", _DIRECTIONS), _low(0.15, 0.27)
 
 ROTOR_RULES = RuleSet(
     [
@@ -46,19 +46,19 @@ ROTOR_RULES = RuleSet(
             "unbalance",
             {
                 ONCE: _high(0.8, 1.15),
-                TWICE_SHARE: _low(0.4, 0.6),
-                ROW_SHARE: _low(0.17, 0.3),
+                TWICE_SHARE: _low(0.36, 0.56),
+                ROW_SHARE: _NO_ROW,
                 DIRECTION: _RADIAL,
             },
         ),
         _when(
             "misalignment",
-            {TWICE: _high(0.35, 0.55), TWICE_SHARE: _high(0.3, 0.5), ROW_SHARE: _low(0.17, 0.3)},
+            {TWICE: _high(0.35, 0.55), TWICE_SHARE: _high(0.3, 0.5), ROW_SHARE: _NO_ROW},
         ),
         # Shafts that meet at an angle push along their axis, once a turn.
         _when(
             "misalignment",
-            {ONCE: _high(0.8, 1.15), AXIAL_SHARE: _high(0.7, 1.1), ROW_SHARE: _low(0.17, 0.3)},
+            {ONCE: _high(0.8, 1.15), AXIAL_SHARE: _high(0.7, 1.1), ROW_SHARE: _NO_ROW},
         ),
         _when(
             "looseness",

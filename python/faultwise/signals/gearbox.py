@@ -46,10 +46,13 @@ def measure_gearbox(
         columns = np.column_stack([np.interp(places, samples, each) for each in columns.T])
     turning = synchronous.follow_mesh(columns, gears, per_sample, _TOLERANCES[confirmed])
     named = _lines(columns, gears, turning, recording.unit)
-    turns = np.interp(samples, places, turning.turns)
+    # What was taken for the mesh may be one of its sidebands, so the given speed is tried too.
+    readings = [turning.turns, *([samples * per_sample] if turning.locked else [])]
+    angles = [np.interp(samples, places, turns) for turns in readings]
     for shaft, order in enumerate(gears.shaft_orders, start=1):
         teeth = max(wheel.teeth for wheel in gears.wheels if wheel.shaft == shaft)
-        levels = synchronous.synchronous_levels(energies, order * turns, teeth)
+        averages = (synchronous.synchronous_levels(energies, order * a, teeth) for a in angles)
+        levels = max((each for each in averages if each is not None), key=np.max, default=None)
         if levels is not None:
             degrees = np.linspace(0, 360, levels.shape[1], endpoint=False)
             peaks = np.array([synchronous.lone_peak(level) for level in levels])
@@ -63,7 +66,7 @@ def _lines(
     columns: Floats, gears: Gears, turning: synchronous.Turning, unit: str | None
 ) -> dict[str, Measurement]:
     """Return each mesh's RMS, if one was found, and the height of each wheel's sidebands."""
-    taper = np.hanning(len(columns))
+    taper = synchronous.hann(len(columns))
     gain = np.sqrt(2 / (len(taper) * (taper @ taper)))
     amplitudes = np.abs(np.fft.rfft(columns.T * taper)) * gain
     # An order's bin is the number of its cycles in the signal.

@@ -4,6 +4,7 @@ A damaged tooth engages at the same angle in every turn of its wheel, while a be
 slip from turn to turn. The mesh's own phase gives that angle, so no tachometer is needed.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -74,14 +75,20 @@ def _cycles(spectrum: NDArray[np.complex128], centre: int, width: int, times: Fl
     return cycles
 
 
+@lru_cache(maxsize=1)
+def hann(length: int) -> Floats:
+    """Return a Hann taper, which the next recording most often needs again."""
+    return np.hanning(length)
+
+
 def residual(signal: Floats) -> Floats:
     """Return what linear prediction leaves: no tones, and each ringing shortened to its impact."""
     lags = np.arange(_POLES + 1)
     # Under a taper, the signal's ends do not smear its tones over the spectrum.
-    tapered = signal * np.hanning(len(signal))
+    tapered = signal * hann(len(signal))
     covariance = np.array([tapered[lag:] @ tapered[: len(signal) - lag] for lag in lags])
-    covariance[0] *= 1 + _WHITE_NOISE
-    weights = np.linalg.lstsq(covariance[np.abs(lags[1:, None] - lags[1:])], covariance[1:])[0]
+    covariance[0] += _WHITE_NOISE * covariance[0] or 1.0
+    weights = np.linalg.solve(covariance[np.abs(lags[1:, None] - lags[1:])], covariance[1:])
     left = np.convolve(signal, [1.0, *-weights], "valid")
     return np.concatenate([np.resize(left, _POLES), left])
 

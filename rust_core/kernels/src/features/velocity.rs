@@ -112,10 +112,10 @@ impl Spectra<'_> {
     }
 
     /// The mean square in each half order's band, and what is left of it above the floor: nothing
-    /// unless it stands clear. Both are NaN past the end of the spectrum.
+    /// unless it stands clear. Past the end of the spectrum, a band is NaN.
     fn orders(&self, squares: &[f64]) -> ([f64; HALF_ORDERS], [f64; HALF_ORDERS]) {
         let reach = |centre: f64| (self.lobe + WANDER * centre).min(self.shaft / 2.0);
-        let (mut bands, mut lines) = ([f64::NAN; HALF_ORDERS], [f64::NAN; HALF_ORDERS]);
+        let (mut bands, mut lines) = ([f64::NAN; HALF_ORDERS], [0.0; HALF_ORDERS]);
         let mut scratch = Vec::new();
         // The floor between each whole order and the next.
         let floors: [f64; HALF_ORDERS / 2 + 1] = std::array::from_fn(|order| {
