@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -23,15 +24,20 @@ def test_json_holds_what_python_gives(manifest, model):
         assert printed["rules"][0]["text"] == str(found.explain().rules[0].rule)
 
 
-def test_text_gives_the_verdict_belief_and_rules_under_the_path_as_typed(
+def test_text_gives_the_level_action_verdict_and_rules_under_the_path_as_typed(
     manifest, model, monkeypatch
 ):
     monkeypatch.chdir(manifest.parent)
-    head, rule, *_ = run("diagnose", model, "inner-1.npy", *KNOWN).out.splitlines()
-    assert head.startswith("inner-1.npy: inner (belief ")
-    assert "IF spectrum is like inner" in rule
-    assert "Inner race pattern" in run("diagnose", model, "inner-1.npy", *KNOWN, "--explain").out
-    assert run("diagnose", model, "manifest.csv").out.startswith("healthy-0.npy: healthy")
+    head, action, finding, verdict, *_, rule = run(
+        "diagnose", model, "inner-1.npy", *KNOWN
+    ).out.splitlines()
+    assert re.fullmatch(r"inner-1\.npy: (watch|alert|danger): inner race damage", head)
+    assert "replace the bearing" in action
+    assert "finding: inner race damage" in finding
+    assert "verdict: inner (belief " in verdict
+    assert "% IF " in rule
+    assert "has an RMS of" in run("diagnose", model, "inner-1.npy", *KNOWN, "--explain").out
+    assert run("diagnose", model, "manifest.csv").out.startswith("healthy-0.npy: normal: healthy")
 
 
 def test_a_folder_stands_for_its_manifest_or_else_its_files(model, tmp_path):
@@ -86,7 +92,7 @@ def test_bad_input_gets_one_message(manifest, model, tmp_path):
     run("diagnose", model, recording).assert_refused("inner-1.npy", "rate")
     run("diagnose", model, recording, "--fs", "nan").assert_refused("--fs")
     run("diagnose", model, recording, "--fs", 2000).assert_refused("bandwidth")
-    run("diagnose", model, recording, "--bearing", "nine").assert_refused("nine")
+    run("diagnose", model, recording, "--bearing", "5.4 3.6").assert_refused("four fault orders")
     run("diagnose", model, tmp_path).assert_refused("holds no files")
     run("diagnose", model, manifest, "--jobs", 0).assert_refused("jobs")
     run("diagnose", model, manifest, "--healthy", "fine").assert_refused("'fine'", "inner")
@@ -124,14 +130,44 @@ def test_screen_names_faults_and_never_health(manifest):
     found = run("screen", manifest, "--json").objects
     assert [each["verdict"] for each in found] == [None, "inner", "outer"] * 2
     text = run("screen", manifest.with_name("healthy-0.npy"), *KNOWN).out
-    assert "unknown" in text
+    assert "normal: nothing abnormal found" in text
     assert "not proof of health" in text
 
 
-def test_screen_asks_once_for_what_it_lacks(manifest):
-    files = sorted(manifest.parent.glob("*.npy"))
-    run("screen", *files, "--fs", 12000, "--rpm", 1797).assert_refused("--bearing")
-    run("screen", files[0], "--fs", 12000, "--bearing", 6205).assert_refused("rpm")
+def test_screen_says_what_it_could_not_check(manifest):
+    result = run("screen", manifest.with_name("healthy-0.npy"), "--fs", 12000, "--bearing", 6309)
+    assert result.status == 0
+    assert "not checked: overall severity" in result.out
+
+
+def test_a_route_ends_with_its_worst_machines_and_says_where_and_when(tmp_path):
+    lines = ["path,machine,point,time"]
+    for size in (0, 6, 26, 12):
+        np.save(tmp_path / f"{size}.npy", fw.simulate({"unbalance": size}, random_state=0).signal)
+        lines.append(f"{size}.npy,fan {size},drive end,2024-05-01 08:30")
+    (tmp_path / "manifest.csv").write_text("\n".join(lines))
+    result = run("screen", tmp_path, *KNOWN, "--unit", "g")
+    ranked = result.out.partition("Worst first")[2].strip().splitlines()
+    assert [line.partition(".npy ")[2] for line in ranked] == [
+        f"(fan {size}, drive end, 2024-05-01 08:30): {level}: unbalance"
+        for size, level in ((26, "danger"), (12, "danger"), (6, "alert"))
+    ]
+    assert result.err == "4 recordings: 2 danger, 1 alert, 1 normal\n"
+
+    worst = run("screen", tmp_path, *KNOWN, "--unit", "g", "--json").objects[2]
+    assert (worst["machine"], worst["time"]) == ("fan 26", "2024-05-01T08:30:00")
+    assert (worst["level"], worst["findings"][0]["fault"]) == ("danger", "unbalance")
+    assert worst["measurements"]["velocity_rms"]["values"] == [pytest.approx(26, rel=0.05)]
+
+
+def test_a_long_file_is_as_bad_as_its_worst_piece(tmp_path, monkeypatch):
+    faults = "healthy", "outer", "healthy"
+    signals = [fw.simulate(fault, seconds=2, random_state=0).signal for fault in faults]
+    np.save(tmp_path / "long.npy", np.concatenate(signals))
+    monkeypatch.setattr(fw.ManifestRow.pieces, "__defaults__", (24000,))
+    [found] = run("screen", tmp_path / "long.npy", *KNOWN, "--json").objects
+    assert (found["verdict"], found["seconds"]) == ("outer", [2, 4])
+    assert "long.npy, from 2 to 4 s: " in run("screen", tmp_path / "long.npy", *KNOWN).out
 
 
 def test_screen_follows_exported_and_edited_rules(manifest, tmp_path):

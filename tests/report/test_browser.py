@@ -1,11 +1,13 @@
 """The report in a real browser. These skip without Chromium and its driver."""
 
 import shutil
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 import faultwise as fw
-from faultwise.report.entries import Entry
+from faultwise.report.entries import Entry, Place
 from faultwise.report.page import write_page
 from tests.report.conftest import MARKUP
 
@@ -46,29 +48,32 @@ def texts(page, selector):
 def test_names_and_labels_stay_text_and_nothing_is_fetched(page):
     assert page.title == MARKUP
     assert MARKUP in texts(page, ".name")
-    assert MARKUP in texts(page, ".verdict")
+    assert any(MARKUP in text for text in texts(page, ".headline"))
     assert (len(find(page, "script")), find(page, "img, [src], [href]")) == (1, [])
 
 
 def test_each_recording_opens_on_its_evidence(page):
-    assert texts(page, ".verdict")[2:] == ["unknown", "dead sensor", "Normal"]
-    assert texts(page, ".tile b") == ["2", "1", "1", "1"]
+    levels = texts(page, ".verdict")
+    assert levels[-2:] == ["No signal", "Normal"]
+    counts = dict(zip(texts(page, ".tile strong"), map(int, texts(page, ".tile b")), strict=True))
+    assert +Counter(counts) == Counter(levels)
     assert len(texts(page, ".evidence")) == 1
     find(page, "#expand")[0].click()
     evidence = texts(page, ".evidence")
     [clipped] = [text for text in evidence if "is clipped" in text]
-    for part in ("ignorance", "IF spectrum is like outer", " dB ", "Waveform", "outer 107.4 Hz"):
+    for part in ("ignorance", "THEN outer", " dB ", "Waveform", "outer race 107"):
         assert part in clipped
-    assert "Why unknown" in evidence[2]
-    assert "dead sensor" in evidence[3]
-    assert all(trace.rect["width"] > 300 for trace in find(page, ".trace"))
+    assert sum("The model names no class" in text for text in evidence) == 1
+    assert "Check the sensor" in texts(page, ".said")[-2]
+    assert all(trace.rect["width"] > 300 for trace in find(page, ".trace") if trace.is_displayed())
 
 
 def test_tiles_and_the_search_box_filter(page):
-    find(page, ".tile.fault")[0].click()
-    assert len(texts(page, ".name")) == 2
-    find(page, "#search")[0].send_keys("OUTER")
-    assert (texts(page, ".verdict"), texts(page, "#shown")) == (["outer"], ["1 of 5"])
+    find(page, ".tile.unusable")[0].click()
+    assert texts(page, ".name") == ["dead"]
+    find(page, ".tile.unusable")[0].click()
+    find(page, "#search")[0].send_keys("OUTER RACE")
+    assert (texts(page, ".name"), texts(page, "#shown")) == (["clipped"], ["1 of 5"])
 
 
 def test_it_fits_a_phone(page):
@@ -82,12 +87,12 @@ def test_it_fits_a_phone(page):
 def test_five_hundred_recordings_stay_small_and_can_be_searched(
     browser, diagnoser, recordings, tmp_path
 ):
-    entry = Entry.of(recordings[3], diagnoser.diagnose_one(recordings[3]))
-    entries = [Entry(**vars(entry) | {"name": f"pump {number}."}) for number in range(500)]
-    write_page(tmp_path / "r.html", entries, ["Normal"])
-    assert (tmp_path / "r.html").stat().st_size < 6e6
+    entry = Entry.of(recordings[3], diagnoser.diagnose_one(recordings[3]), "pump")
+    entries = [replace(entry, place=Place(f"pump {number}.")) for number in range(500)]
+    write_page(tmp_path / "r.html", entries)
+    assert (tmp_path / "r.html").stat().st_size < 1e7
     browser.get((tmp_path / "r.html").as_uri())
     find(browser, "#search")[0].send_keys("pump 499.")
-    [row] = find(browser, "details:not([hidden])")
+    [row] = find(browser, "main > details:not([hidden])")
     row.click()
     assert "Envelope spectrum" in row.text

@@ -12,7 +12,7 @@ from faultwise.cli import options, outputs
 from faultwise.errors import InputError
 
 if TYPE_CHECKING:
-    from faultwise.cli.findings import Layout
+    from faultwise.cli.layout import Layout
 
 
 def diagnose(
@@ -23,7 +23,7 @@ def diagnose(
     report: options.Report = None,
     healthy: Annotated[
         list[str] | None,
-        Option(metavar="LABEL", help="A class that the report ranks last, if its name hides that."),
+        Option(metavar="LABEL", help="A class that means health, if its name hides that."),
     ] = None,
     force: options.Force = False,
     jobs: options.Jobs = None,
@@ -31,14 +31,15 @@ def diagnose(
     *,
     reading: options.Reading,
 ) -> None:
-    """Give each recording's verdict, belief and rules.
+    """Give each recording's level, findings, verdict and rules.
 
     A model that was trained on a table of features takes such tables.
     """
-    from faultwise.cli.findings import Layout, reporter, run_batch
+    from faultwise.cli.findings import reporter, run_batch
     from faultwise.cli.inputs import files_read, gather
+    from faultwise.cli.layout import Layout
     from faultwise.diagnosis.diagnoser import Diagnoser
-    from faultwise.report.entries import healthy_labels
+    from faultwise.diagnosis.labels import healthy_classes
     from faultwise.storage import load
 
     trained, layout = load(model), Layout(json, explain)
@@ -53,12 +54,11 @@ def diagnose(
 
     inputs = gather(files, reading)
     outputs.Guard([model, *files_read(inputs)], force).check(report, outputs.REPORT)
-    sound = healthy_labels(trained.classes_, healthy)
-    write = reporter(report, healthy=sound, method=f"Diagnosed by the model {model.name}")
+    if healthy:
+        trained.healthy_ = healthy_classes(trained.classes_, healthy)
+    write = reporter(report, method=f"Diagnosed by the model {model.name}")
     with options.workers(jobs, scheduler) as n_jobs:
-        run_batch(
-            trained.diagnose_one, inputs, layout, n_jobs, write, trained.format_.pick_channels
-        )
+        run_batch(trained.diagnose_one, inputs, layout, n_jobs, write)
 
 
 def _diagnose_table(classifier: Any, model: Path, path: Path, layout: Layout) -> None:

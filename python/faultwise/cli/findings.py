@@ -1,53 +1,36 @@
-"""Running a batch of diagnoses, and printing each as it comes."""
+"""Running a batch of diagnoses: each is printed as it comes, and the worst again at the end."""
 
+import bisect
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import typer
 
 from faultwise.cli import terminal
 from faultwise.cli.inputs import Input
+from faultwise.cli.layout import Layout, one_line
 from faultwise.diagnosis.result import Diagnosis
 from faultwise.fleet import Failure, attempt_each
 from faultwise.progress import track
-from faultwise.report.entries import Entry
+from faultwise.report import wording
+from faultwise.report.entries import Entry, Place
 from faultwise.signals.recording import Recording
 
+_MOST_RANKED = 30
 
-@dataclass(frozen=True)
-class Layout:
-    """How diagnoses are printed: as JSON, or as text with or without what was measured."""
 
-    json: bool = False
-    readings: bool = False
+class _Examined(NamedTuple):
+    """What is kept of one recording's diagnosis."""
 
-    def render(self, diagnosis: Diagnosis, place: Mapping[str, object]) -> str:
-        """Return what is printed. `place` holds the path, and perhaps a channel or row."""
-        if self.json:
-            return terminal.as_json({**place, **_as_data(diagnosis)})
-        why = diagnosis.explain()
-        name = ", ".join(str(at) if key == "path" else f"{key} {at}" for key, at in place.items())
-        belief = diagnosis.beliefs[diagnosis.best]
-        figures = f"belief {belief:.2f}, ignorance {diagnosis.ignorance:.2f}"
-        if diagnosis.verdict is not None:
-            verdict = terminal.styled(diagnosis.verdict, "cyan")
-        else:
-            verdict = terminal.styled("unknown", "yellow")
-            if belief >= 0.005:
-                figures = f"best {terminal.plain(diagnosis.best)}, {figures}"
-        details = [
-            *([f"why: {diagnosis.reason}"] if diagnosis.reason else []),
-            *(f"{fired.activation:4.0%} {fired.rule}" for fired in why.rules),
-            *(why.readings if self.readings else ()),
-            *(f"problem: {each}" for each in why.problems if str(each) != diagnosis.reason),
-        ]
-        head = f"{terminal.plain(name)}: {verdict} ({figures})"
-        return "\n    ".join([head, *map(terminal.plain, details)])
+    text: str
+    line: str
+    standing: wording.Standing
+    rank: tuple[float, ...]
+    entry: Entry | None
 
 
 def run_batch(
@@ -56,39 +39,43 @@ def run_batch(
     layout: Layout,
     n_jobs: Any,
     report: Callable[[list[Entry]], None] | None,
-    select: Callable[[Recording], Recording] = Recording.load,
 ) -> None:
-    """Print each diagnosis, name each failure, write the report and set the exit status.
-
-    `select` gives the channels that are judged, so that the report plots no other.
-    """
+    """Print each diagnosis, name each failure, write the report and set the exit status."""
     results: Iterable[Any] = attempt_each(
-        partial(_examine, select, judge, layout, bool(report)), inputs, n_jobs
+        partial(_examine, judge, layout, bool(report)), inputs, n_jobs
     )
     if not sys.stdout.isatty():  # On a terminal, the results themselves show the progress.
         results = track(results, "Diagnosing", len(inputs))
-    verdicts, entries, failed = Counter[object](), [], 0
+    counts = Counter[wording.Standing]()
+    entries: list[Entry] = []
+    worst: list[_Examined] = []
     for result, source in zip(results, inputs, strict=True):
         if isinstance(result, Failure):
             named = Path(source.name).name in result.message
             terminal.note(f"error: {'' if named else f'{source.name}: '}{result.message}")
-            failed += 1
-            entry = Entry(source.name, failure=result.message)
+            counts["failed"] += 1
+            place = Place(source.name, source.row.machine, source.row.point, source.row.time)
+            entry = Entry.failed(place, result.message)
         else:
-            text, verdict, entry = result
-            typer.echo(text)
-            verdicts[verdict] += 1
+            typer.echo(result.text)
+            counts[result.standing] += 1
+            entry = result.entry
+            if result.standing in wording.NEEDING_ATTENTION:
+                bisect.insort_left(worst, result, key=lambda each: each.rank)
+                del worst[:-_MOST_RANKED]
         if report:
             entries.append(entry)
-    if not verdicts:
+    if counts["failed"] == len(inputs):
         raise typer.Exit(terminal.REFUSED)
     if len(inputs) > 1:
-        counts = [f"{n:,} {'unknown' if v is None else v}" for v, n in verdicts.most_common()]
-        counts += [f"{failed:,} failed"] * bool(failed)
-        terminal.note(f"{len(inputs):,} recordings: {', '.join(counts)}")
+        if worst and not layout.json:
+            _rank(worst, sum(counts[standing] for standing in wording.NEEDING_ATTENTION))
+        failed_last = sorted(wording.STANDINGS, key="failed".__eq__)
+        tally = (f"{counts[each]:,} {each}" for each in failed_last if counts[each])
+        terminal.note(f"{len(inputs):,} recordings: {', '.join(tally)}")
     if report:
         report(entries)
-    if failed:
+    if counts["failed"]:
         raise typer.Exit(terminal.INCOMPLETE)
 
 
@@ -105,38 +92,41 @@ def reporter(path: Path | None, **settings: Any) -> Callable[[list[Entry]], None
     return write if path else None
 
 
+def _rank(worst: Sequence[_Examined], total: int) -> None:
+    typer.echo(f"\n{terminal.styled('Worst first')}")
+    for number, each in enumerate(reversed(worst), 1):
+        typer.echo(f"{number:3}. {each.line}")
+    if total > len(worst):
+        typer.echo(f"     and {total - len(worst):,} more that need attention")
+
+
 def _examine(
-    select: Callable[[Recording], Recording],
-    judge: Callable[[Recording], Diagnosis],
-    layout: Layout,
-    for_report: bool,
-    source: Input,
-) -> tuple[str, object, Entry | None]:
-    """Do all of one recording's work where its file is read, and return only what is small."""
-    recording = select(source.load())
-    diagnosis = judge(recording)
-    place = {"path": source.name}
+    judge: Callable[[Recording], Diagnosis], layout: Layout, for_report: bool, source: Input
+) -> _Examined:
+    """Do all of one recording's work where its file is read, and return only what is small.
+
+    A long file is read a piece at a time, and its worst piece stands for it.
+    """
+    worst, end = None, 0.0
+    for piece in source.pieces():
+        diagnosis, start, end = judge(piece), end, end + piece.duration
+        if worst is None or wording.rank(diagnosis) > wording.rank(worst[0]):
+            worst = diagnosis, piece, (start, end)
+    assert worst is not None
+    diagnosis, piece, seconds = worst
+
+    place: dict[str, Any] = {"path": source.name}
+    name = source.name
     if source.row.channel is not None:
         place["channel"] = source.row.channel
-    entry = Entry.of(recording, diagnosis) if for_report else None
-    return layout.render(diagnosis, place), diagnosis.verdict, entry
-
-
-def _as_data(diagnosis: Diagnosis) -> dict[str, object]:
-    why = diagnosis.explain()
-    return {
-        "verdict": diagnosis.verdict,
-        "best": diagnosis.best,
-        "beliefs": {str(label): belief for label, belief in diagnosis.beliefs.items()},
-        "ignorance": diagnosis.ignorance,
-        "reason": diagnosis.reason,
-        "rules": [
-            {"number": fired.rule.number, "activation": fired.activation, "text": str(fired.rule)}
-            for fired in why.rules
-        ],
-        "readings": why.readings,
-        "problems": [
-            {"kind": problem.kind, "channel": problem.channel, "text": str(problem)}
-            for problem in why.problems
-        ],
-    }
+        name += f", channel {source.row.channel}"
+    if piece.duration < end:
+        place["seconds"] = seconds
+        name += f", {wording.stretch_words(*seconds)}"
+    return _Examined(
+        layout.render(diagnosis, place),
+        "" if layout.json else one_line(diagnosis, place),
+        wording.standing(diagnosis),
+        wording.rank(diagnosis),
+        Entry.of(piece, diagnosis, name) if for_report else None,
+    )

@@ -37,6 +37,8 @@ def action(diagnosis: "Diagnosis") -> str:
     doubtful = any(problem.kind in _SENSOR for problem in diagnosis.problems)
     if doubtful and not diagnosis.findings and diagnosis.level in ("normal", "watch"):
         return _OTHERWISE["unusable"]
+    if diagnosis.level == "normal" and diagnosis.reliabilities and not diagnosis.healthy:
+        return "Judge the class yourself, or tell the model which of its classes are healthy."
     if diagnosis.level in _OTHERWISE:
         return _OTHERWISE[diagnosis.level]
     faults = [finding.fault for finding in diagnosis.findings]

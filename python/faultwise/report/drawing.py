@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultwise.arrays import Floats
-from faultwise.report.traces import Spectrum, Waveform
+from faultwise.report.curves import Curve, Marks
+from faultwise.report.traces import Waveform
 
-WIDTH, WAVEFORM_HEIGHT, SPECTRUM_HEIGHT = 500, 64, 120
+WIDTH, WAVEFORM_HEIGHT, CURVE_HEIGHT = 500, 64, 100
 """The area inside a plot's axes."""
 
 
@@ -45,17 +46,34 @@ def draw_waveform(waveform: Waveform) -> Drawing:
     return Drawing(WAVEFORM_HEIGHT, "".join(outlines), *ticks)
 
 
-def draw_spectrum(spectrum: Spectrum) -> Drawing:
-    """Trace the spectrum."""
-    depths = (1 - spectrum.percents / spectrum.ceiling) * SPECTRUM_HEIGHT
-    ticks = round_ticks(0, spectrum.top, WIDTH), round_ticks(spectrum.ceiling, 0, SPECTRUM_HEIGHT)
-    return Drawing(SPECTRUM_HEIGHT, line_path(np.linspace(0, WIDTH, len(depths)), depths), *ticks)
+def draw_curve(curve: Curve) -> Drawing:
+    """Trace a curve."""
+    (left, right), (low, high) = curve.x_range, curve.y_range
+    xs = np.interp(curve.x, (left, right), (0, WIDTH))
+    depths = np.interp(curve.y, (low, high), (CURVE_HEIGHT, 0))
+    ticks = round_ticks(left, right, WIDTH), round_ticks(high, low, CURVE_HEIGHT)
+    return Drawing(CURVE_HEIGHT, line_path(xs, depths), *ticks)
 
 
-def draw_fault_lines(spectrum: Spectrum, fault: str) -> str:
-    """Return the path of a fault's harmonics."""
-    xs = (hz / spectrum.top * WIDTH for hz in spectrum.lines(fault))
-    return "".join(f"M{x:.1f} 0v{SPECTRUM_HEIGHT}" for x in xs)
+def mark_places(curve: Curve, marks: Marks) -> list[float]:
+    """Return where each of some marks crosses its curve's plot."""
+    return [round(x, 1) for x in np.interp(marks.places, curve.x_range, (0, WIDTH)).tolist()]
+
+
+def captions(curve: Curve) -> list[tuple[float, str]]:
+    """Return the marks' captions and their places, but for any that would run into another."""
+    placed: list[tuple[float, str]] = []
+    for marks in curve.marks:
+        for x, text in zip(mark_places(curve, marks), marks.captions, strict=False):
+            if all(abs(x - at) > 3.5 * (len(text) + len(other)) for at, other in placed):
+                placed.append((x, text))
+    return placed
+
+
+def span_within(part: Waveform, whole: Waveform) -> tuple[int, int]:
+    """Return where a close-up starts in the plot of the whole waveform, and its width."""
+    start, end = np.interp([part.start, part.end], (whole.start, whole.end), (0, WIDTH))
+    return round(start), max(round(end - start), 2)
 
 
 def line_path(x: Floats, y: Floats) -> str:
@@ -66,10 +84,16 @@ def line_path(x: Floats, y: Floats) -> str:
 
 
 def round_ticks(first: float, last: float, length: int) -> list[tuple[int, str]]:
-    """Place round values along an axis. matplotlib's locators would cost a second to import."""
+    """Place two or more round values along an axis. matplotlib would take a second to import."""
     low, high = sorted((first, last))
     least_step = (high - low) / (8 if length == WIDTH else 4)
     power = 10.0 ** math.floor(math.log10(least_step))
-    step = next(size * power for size in (1, 2, 5, 10, 20) if size * power >= least_step)
-    values = (at * step for at in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1))
+
+    def multiples(step: float) -> range:
+        return range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
+
+    steps = [size * power for size in (1, 2, 5, 10, 20)]
+    roomy = next(at for at, step in enumerate(steps) if step >= least_step)
+    step = steps[roomy if len(multiples(steps[roomy])) >= 2 else roomy - 1]
+    values = (at * step for at in multiples(step))
     return [(round((value - first) / (last - first) * length), f"{value:.12g}") for value in values]

@@ -1,135 +1,168 @@
 """What the report says of each recording, and how recordings are ranked."""
 
-import re
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from enum import IntEnum
-from typing import Self
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from faultwise.diagnosis.result import Diagnosis, Explanation
-from faultwise.errors import InputError
-from faultwise.report.traces import Spectrum, Waveform
+from faultwise.machine.classes import USUAL_CLASS
+from faultwise.report import wording
+from faultwise.report.curves import ENVELOPE, VELOCITY, Curve, channel_position
+from faultwise.report.traces import Waveform
+from faultwise.signals.measurements import Measurements
 from faultwise.signals.recording import Recording
 
-WAVEFORM_SLICES, SPECTRUM_SLICES = 250, 500
-
-_HEALTHY = re.compile(
-    r"(healthy?|normal|nominal|good|ok|okay|baseline|sound|undamaged|intact|no ?fault|fault ?free)"
-    r"( (bearing|gear|state|condition|\d+))*"
-)
+WAVEFORM_SLICES, CURVE_SLICES, MINOR_CURVE_SLICES = 250, 400, 100
 
 
-class Status(IntEnum):
-    """How much a recording needs attention, the most first."""
+class Place(NamedTuple):
+    """Which recording it is."""
 
-    FAULT = 0
-    UNKNOWN = 1
-    UNUSABLE = 2
-    HEALTHY = 3
+    name: str
+    machine: str | None = None
+    point: str | None = None
+    time: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a row opens on.
+
+    Attributes
+    ----------
+    diagnosis
+        Without its measurements and opinions, which are too large to keep for every recording.
+    facts, figures
+        What is known of the recording, and each single value that was measured, as text by heading.
+    curves, minor_curves
+        The spectra and the curves that a finding names; and all the others.
+    """
+
+    diagnosis: Diagnosis
+    explanation: Explanation
+    facts: dict[str, str]
+    figures: dict[str, str]
+    waveform: Waveform
+    close_up: Waveform | None
+    curves: list[Curve]
+    minor_curves: list[Curve]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One recording in a report, without its samples.
+    """One row of a report.
 
     Attributes
     ----------
-    facts
-        What is known of the recording, as text by heading.
     velocity
-        The highest channel's velocity RMS from 10 to 1,000 Hz in mm/s, if the unit is known.
-    failure
-        Why there is no diagnosis, if there is none.
+        The highest channel's velocity RMS in mm/s and its zone, if it was measured.
+    rank
+        The entry that needs attention first has the greatest.
     """
 
-    name: str
-    diagnosis: Diagnosis | None = None
-    explanation: Explanation | None = None
-    facts: dict[str, str] = field(default_factory=dict)
-    waveform: Waveform | None = None
-    close_up: Waveform | None = None
-    spectrum: Spectrum | None = None
-    velocity: float | None = None
-    failure: str | None = None
+    place: Place
+    standing: wording.Standing
+    headline: str
+    action: str
+    rank: tuple[float, ...]
+    velocity: tuple[float, str] | None = None
+    evidence: Evidence | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, recording: Recording, diagnosis: Diagnosis, unnamed: str = "recording") -> Self:
-        """Keep what the report shows of a recording and its diagnosis."""
-        from faultwise.signals.velocity import velocity_rms
-
-        spectrum = velocity = None
-        if not any(problem.fatal for problem in diagnosis.problems):
-            with suppress(InputError):  # It is too short.
-                spectrum = Spectrum.of(recording, None, SPECTRUM_SLICES)
-            with suppress(InputError):  # It has no unit, or too low a rate.
-                velocity = float(np.max(velocity_rms(recording)))
+    def of(cls, recording: Recording, diagnosis: Diagnosis, name: str) -> Self:
+        """Keep what the report shows of a recording and its diagnosis. Nothing is measured."""
+        measured = diagnosis.measurements
+        if measured is None:
+            measured = Measurements(recording.info, recording.rpm)
         return cls(
-            recording.path or unnamed,
-            diagnosis,
-            diagnosis.explain(),
-            _facts(recording),
-            Waveform.of(recording, spectrum.channel if spectrum else 0, WAVEFORM_SLICES),
-            Waveform.close_up(recording, spectrum.channel, WAVEFORM_SLICES) if spectrum else None,
-            spectrum,
-            velocity,
+            Place(name, recording.machine, recording.point, recording.time),
+            wording.standing(diagnosis),
+            wording.headline(diagnosis),
+            diagnosis.action,
+            wording.rank(diagnosis),
+            _velocity(measured),
+            _evidence(recording, diagnosis, measured),
         )
 
-    @property
-    def strength(self) -> float | None:
-        """The strongest bearing fault pattern's decibels, if patterns could be measured."""
-        return self.spectrum.strength if self.spectrum else None
-
-    def status(self, healthy: Collection[Hashable]) -> Status:
-        """Return how much attention the recording needs."""
-        if self.diagnosis is None or any(problem.fatal for problem in self.diagnosis.problems):
-            return Status.UNUSABLE
-        if self.diagnosis.verdict is None:
-            return Status.UNKNOWN
-        return Status.HEALTHY if self.diagnosis.verdict in healthy else Status.FAULT
+    @classmethod
+    def failed(cls, place: Place, message: str) -> Self:
+        """Return the entry of a recording that could not be diagnosed."""
+        rank = (-wording.STANDINGS.index("failed"),)
+        return cls(place, "failed", "not diagnosed", message, rank)
 
 
-def worst_first(entries: Iterable[Entry], healthy: Collection[Hashable]) -> list[Entry]:
-    """Rank by status, then the strength of the fault pattern, then the belief in any fault."""
-
-    def rank(entry: Entry) -> tuple[Status, float, float]:
-        beliefs = entry.diagnosis.beliefs if entry.diagnosis else {}
-        in_faults = sum(belief for label, belief in beliefs.items() if label not in healthy)
-        return entry.status(healthy), -(entry.strength or 0.0), -in_faults
-
-    return sorted(entries, key=rank)
-
-
-def healthy_labels(
-    labels: Sequence[Hashable], chosen: Iterable[Hashable] | None = None
-) -> list[Hashable] | None:
-    """Return the labels that mean health: those chosen, else those named so. None if none is."""
-    if chosen is None:
-        named = [label for label in labels if _HEALTHY.fullmatch(_words(label))]
-        return named or None
-    by_words = {_words(label): label for label in labels}
-    try:
-        return [label if label in labels else by_words[_words(label)] for label in chosen]
-    except KeyError as error:
-        listed = ", ".join(map(str, labels))
-        raise InputError(
-            f"there is no class {error} to count as healthy; choose from {listed}"
-        ) from None
+def _evidence(recording: Recording, diagnosis: Diagnosis, measured: Measurements) -> Evidence:
+    findings = diagnosis.findings
+    leading = dict.fromkeys([VELOCITY, ENVELOPE, *(each.measurement or "" for each in findings)])
+    curves = (Curve.of(measured, name, findings, CURVE_SLICES) for name in leading)
+    others = (name for name in measured if name not in leading)
+    minor_curves = (Curve.of(measured, name, (), MINOR_CURVE_SLICES) for name in others)
+    channel = shown_channel(recording, diagnosis)
+    close_up = None
+    if diagnosis.level != "unusable" and np.isfinite(recording.columns[:, channel]).any():
+        close_up = Waveform.close_up(recording, channel, WAVEFORM_SLICES, measured.rpm)
+    return Evidence(
+        replace(diagnosis, measurements=None, opinions={}),
+        diagnosis.explain(),
+        _facts(recording, measured),
+        dict(_values(measured)),
+        Waveform.of(recording, channel, WAVEFORM_SLICES),
+        close_up,
+        [*filter(None, curves)],
+        [*filter(None, minor_curves)],
+    )
 
 
-def _words(label: Hashable) -> str:
-    return " ".join(re.findall(r"[^\W_]+", str(label).casefold()))
+def shown_channel(recording: Recording, diagnosis: Diagnosis) -> int:
+    """Return the position of the channel with the worst finding, else a problem, else most RMS."""
+    measured = diagnosis.measurements
+    if measured is None:
+        return 0
+    named = [each.channel for each in diagnosis.findings]
+    named += [each.channel for each in sorted(diagnosis.problems, key=lambda p: not p.fatal)]
+    positions = (channel_position(measured.info, channel) for channel in named)
+    loudest = int(np.nan_to_num(measured["rms"].values).argmax()) if "rms" in measured else 0
+    position = next((each for each in positions if each is not None), loudest)
+    # A model measures only its own channels, in its own order.
+    if recording.channels and measured.info.channels:
+        names = [name.casefold() for name in recording.channels]
+        if (name := measured.info.channels[position].casefold()) in names:
+            return names.index(name)
+    return position
 
 
-def _facts(recording: Recording) -> dict[str, str]:
+def _velocity(measured: Measurements) -> tuple[float, str] | None:
+    if "velocity_rms" not in measured:
+        return None
+    highest = float(np.fmax.reduce(measured["velocity_rms"].values))
+    limits = measured.info.machine_class or USUAL_CLASS
+    return (highest, limits.zone(highest)) if math.isfinite(highest) else None
+
+
+def _values(measured: Measurements) -> Iterator[tuple[str, str]]:
+    for name, each in measured.single_values().items():
+        if np.isfinite(each.values).any():
+            figures = (wording.figure(v) if math.isfinite(v) else "none" for v in each.values)
+            yield wording.title(name), f"{' / '.join(figures)} {each.unit or ''}".strip()
+
+
+def _facts(recording: Recording, measured: Measurements) -> dict[str, str]:
+    info, speed = measured.info, None
+    if measured.rpm:
+        source = "confirmed" if measured.speed_confirmed else "as stated"
+        speed = f"{measured.rpm:,.0f} rpm, {source}"
     facts = {
-        "Speed": recording.rpm and f"{recording.rpm:,.0f} rpm",
-        "Bearing": recording.bearing,
-        "Length": f"{recording.duration:,.3g} s at {recording.fs:,.0f} Hz",
-        "Channels": recording.channels and ", ".join(recording.channels),
-        "Group": recording.group,
+        "Speed": speed,
+        "Bearing": info.bearing or (info.bearing_name and f"{info.bearing_name}, geometry unknown"),
+        "Gears": info.gears,
+        "Machine class": info.machine_class,
+        "Length": f"{wording.figure(recording.duration)} s at {recording.fs:,.0f} Hz",
+        "Channels": info.channels and ", ".join(info.channels),
+        "Group": None if recording.group == recording.machine else recording.group,
         "Labelled": recording.label,
     }
     return {heading: str(fact) for heading, fact in facts.items() if fact is not None}

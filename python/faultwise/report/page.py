@@ -4,14 +4,16 @@ import datetime
 import os
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
 
-from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
+from faultwise.diagnosis.labels import healthy_classes
+from faultwise.diagnosis.result import Diagnosis
+from faultwise.diagnosis.verdict import mark_health
 from faultwise.errors import InputError
-from faultwise.report import drawing
-from faultwise.report.entries import Entry, Status, healthy_labels, worst_first
+from faultwise.report import drawing, wording
+from faultwise.report.entries import Entry
 from faultwise.report.rendering import render
-from faultwise.report.traces import FAULT_COLOURS
-from faultwise.signals.recording import Source
+from faultwise.signals.recording import Source, loaded
 
 TITLE = "Machine condition report"
 
@@ -35,8 +37,7 @@ def write_report(
     diagnoses
         A diagnosis for each, from a `Diagnoser` or from `screen`.
     healthy
-        The labels that mean health, which are ranked last. By default they are told by their
-        names, such as "healthy", "normal" or "OK".
+        The labels that mean health, in place of those that the model holds to.
     title, method, notice
         The heading, a line below it on how the diagnoses were made, and a warning to show.
     """
@@ -45,47 +46,45 @@ def write_report(
         raise InputError(
             f"{len(recordings)} recordings need as many diagnoses, not {len(diagnoses)}"
         )
-    labels = list(dict.fromkeys(label for each in diagnoses for label in each.beliefs))
-    sound = healthy_labels(labels, [healthy] if isinstance(healthy, str) else healthy)
-    if sound is None and set(labels) <= FAULT_COLOURS.keys():
-        sound = []
+    if healthy is not None:
+        labels = list(dict.fromkeys(label for each in diagnoses for label in each.beliefs))
+        sound = healthy_classes(labels, [healthy] if isinstance(healthy, str) else list(healthy))
+        diagnoses = [_with_health(diagnosis, sound) for diagnosis in diagnoses]
     entries = [
-        Entry.of(source.load(), diagnosis, f"recording {number}")
-        for number, (source, diagnosis) in enumerate(zip(recordings, diagnoses, strict=True), 1)
+        Entry.of(recording, diagnosis, recording.path or f"recording {number + 1}")
+        for number, (recording, diagnosis) in enumerate(
+            zip(map(loaded, recordings), diagnoses, strict=True)
+        )
     ]
-    write_page(path, entries, sound, title, method, notice)
+    write_page(path, entries, title, method, notice)
 
 
 def write_page(
     path: str | os.PathLike[str],
     entries: Sequence[Entry],
-    healthy: Collection[Hashable] | None,
     title: str = TITLE,
     method: str = "",
     notice: str = "",
 ) -> None:
-    """Write the report on these entries. `healthy` is None if nothing tells which labels are."""
-    ranked = [(entry, entry.status(healthy or ())) for entry in worst_first(entries, healthy or ())]
-    verdicts = Counter(
-        entry.diagnosis.verdict
-        for entry, status in ranked
-        if entry.diagnosis and status is Status.FAULT
-    )
+    """Write the report on these entries."""
     render(
         path,
         "report.html",
-        {"drawing": drawing, "Status": Status, "colours": FAULT_COLOURS},
+        {"drawing": drawing, "wording": wording},
         title=title,
         method=method,
         notice=notice,
-        ranked=ranked,
-        counts=Counter(status for _, status in ranked),
-        verdicts=verdicts.most_common(),
-        healthy=healthy,
-        folder=_shared_folder([entry.name for entry in entries]),
-        threshold=VERDICT_BELIEF,
+        ranked=sorted(entries, key=lambda entry: entry.rank, reverse=True),
+        counts=Counter(entry.standing for entry in entries),
+        folder=_shared_folder([entry.place.name for entry in entries]),
         today=datetime.date.today(),
     )
+
+
+def _with_health(diagnosis: Diagnosis, healthy: Collection[Hashable]) -> Diagnosis:
+    # "watch" may have rested on nothing but the class not being a healthy one.
+    by_class = diagnosis.level == "watch" and not (diagnosis.findings or wording.causes(diagnosis))
+    return mark_health(replace(diagnosis, level="normal" if by_class else diagnosis.level), healthy)
 
 
 def _shared_folder(names: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -17,9 +18,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
+from faultwise.diagnosis.screening import screen
 from faultwise.errors import InputError
 from faultwise.io.atomic import replacing
-from faultwise.report.traces import FAULT_COLOURS, INK, MUTED, TRACE, Spectrum, Waveform
+from faultwise.report import wording
+from faultwise.report.curves import ENVELOPE, VELOCITY, Curve
+from faultwise.report.entries import shown_channel
+from faultwise.report.traces import INK, MUTED, TRACE, Waveform
+from faultwise.signals.envelope import envelope_spectrum
+from faultwise.signals.measurements import Measurement, Measurements
 
 CREATOR = "Drawn by faultwise"
 """Stands in a plot's metadata, so that a command knows that it may replace the file."""
@@ -44,7 +51,7 @@ def plot_waveform(recording: Source, channel: int = 0, ax: Axes | None = None) -
     ax.fill_between(times, waveform.lows, waveform.highs, color=TRACE, linewidth=0.6)
     ax.set(xlabel="Time (s)", xlim=(0, waveform.end))
     ax.set_ylabel(waveform.unit or "Amplitude", **AS_TEXT)
-    _title(ax, f"Waveform, channel {waveform.channel}" if waveform.channel else "Waveform")
+    _title(ax, _of_channel("Waveform", waveform.channel))
     return figure
 
 
@@ -52,10 +59,25 @@ def plot_envelope_spectrum(
     recording: Source, channel: int | None = None, ax: Axes | None = None
 ) -> Figure:
     """Plot the envelope spectrum with each fault's lines; by default of the clearest channel."""
-    spectrum = Spectrum.of(recording.load(), channel, _SLICES)
-    if spectrum is None:
+    recording = recording.load() if channel is None else recording.load().select(channel)
+    diagnosis = screen(recording, evidence="bearing")
+    measured = diagnosis.measurements
+    if measured is None or not measured.usable:
         raise InputError("the signal is flat or lost throughout, so it has no envelope spectrum")
-    return _draw_spectrum(spectrum, ax)
+    if ENVELOPE not in measured:  # With no speed, no source of evidence measures it.
+        found = envelope_spectrum(recording)
+        # The first two lines hold what the taper left of the mean.
+        curve = Measurement(100 * found.amplitudes[None, 2:], "%", found.hz[2:], "Hz")
+        measured = Measurements(recording.select(found.channel).info, by_name={ENVELOPE: curve})
+    return plot_curve(replace(diagnosis, measurements=measured), ENVELOPE, ax)
+
+
+def plot_curve(diagnosis: Diagnosis, name: str = VELOCITY, ax: Axes | None = None) -> Figure:
+    """Plot a curve that the diagnosis measured, such as a spectrum, with its orders marked."""
+    curve = _curve(diagnosis, name)
+    if curve is None:
+        raise InputError(f"this diagnosis measured no curve named {name!r}")
+    return _draw_curve(curve, ax)
 
 
 def plot_beliefs(diagnosis: Diagnosis, ax: Axes | None = None) -> Figure:
@@ -78,19 +100,23 @@ def plot_beliefs(diagnosis: Diagnosis, ax: Axes | None = None) -> Figure:
 
 
 def plot_diagnosis(recording: Source, diagnosis: Diagnosis) -> Figure:
-    """Plot a recording's beliefs, waveform and envelope spectrum together, as the report does."""
+    """Plot a recording's beliefs, waveform and spectra together, under its level and findings."""
     recording = recording.load()
+    curves = [curve for name in (ENVELOPE, VELOCITY) if (curve := _curve(diagnosis, name))]
     figure, axes = pyplot.subplot_mosaic(
-        "bw;bs", figsize=(11, 5.5), width_ratios=(1, 3), layout="constrained"
+        [["beliefs", row] for row in ("waveform", *(curve.name for curve in curves))],
+        figsize=(11, 3 + 2.3 * len(curves)),
+        width_ratios=(1, 3),
+        layout="constrained",
     )
-    spectrum = Spectrum.of(recording, None, _SLICES)
-    plot_beliefs(diagnosis, axes["b"])
-    plot_waveform(recording, spectrum.channel if spectrum else 0, axes["w"])
-    if spectrum:
-        _draw_spectrum(spectrum, axes["s"])
-    else:
-        axes["s"].set_axis_off()
-    figure.suptitle(recording.path or "", **AS_TEXT)
+    plot_beliefs(diagnosis, axes["beliefs"])
+    plot_waveform(recording, shown_channel(recording, diagnosis), axes["waveform"])
+    for curve in curves:
+        _draw_curve(curve, axes[curve.name])
+    time = recording.time and wording.time_words(recording.time)
+    place = ", ".join(filter(None, [recording.machine, recording.point, time, recording.path]))
+    said = f"{wording.capital(wording.standing(diagnosis))}: {wording.headline(diagnosis)}"
+    figure.suptitle(f"{shortened(said, 110)}\n{shortened(place, 110)}".strip(), **AS_TEXT)
     return figure
 
 
@@ -160,28 +186,37 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
         pyplot.close(figure)
 
 
-def _draw_spectrum(spectrum: Spectrum, ax: Axes | None) -> Figure:
+def _curve(diagnosis: Diagnosis, name: str) -> Curve | None:
+    measured = diagnosis.measurements
+    return None if measured is None else Curve.of(measured, name, diagnosis.findings, _SLICES)
+
+
+def _draw_curve(curve: Curve, ax: Axes | None) -> Figure:
     figure, ax = _axes(ax)
-    hz = np.linspace(0, spectrum.top, len(spectrum.percents))
-    ax.plot(hz, spectrum.percents, color=INK, linewidth=0.8, zorder=3)
-    for fault, rate in spectrum.fault_hz.items():
-        width, style, alpha = (5, "-", 0.35) if fault == spectrum.leading else (0.8, "--", 0.8)
+    ax.plot(curve.x, curve.y, color=INK, linewidth=0.8, zorder=3)
+    for marks in curve.marks:
+        width, style, alpha = (5, "-", 0.35) if marks.found else (0.8, "--", 0.8)
         ax.vlines(
-            spectrum.lines(fault),
-            0,
-            spectrum.ceiling,
-            colors=FAULT_COLOURS[fault],
+            marks.places,
+            *curve.y_range,
+            colors=marks.colour,
             linewidth=width,
             linestyle=style,
             alpha=alpha,
-            label=f"{fault} {rate:.1f} Hz",
+            label=f"{shortened(marks.name)} {marks.places[0]:.1f} Hz",
         )
-    if spectrum.fault_hz:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    ax.set(xlabel="Frequency (Hz)", ylabel="Modulation (%)")
-    ax.set(xlim=(0, spectrum.top), ylim=(0, spectrum.ceiling))
-    _title(ax, "Envelope spectrum of {:,.0f} to {:,.0f} Hz".format(*spectrum.band))
+    if curve.marks:
+        legend = ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        pyplot.setp(legend.get_texts(), **AS_TEXT)
+    ax.set_xlabel(curve.x_title, **AS_TEXT)
+    ax.set_ylabel(curve.unit or "", **AS_TEXT)
+    ax.set(xlim=curve.x_range, ylim=curve.y_range)
+    _title(ax, _of_channel(curve.title, curve.channel))
     return figure
+
+
+def _of_channel(title: str, channel: str | int | None) -> str:
+    return title if channel is None else f"{title}, channel {channel}"
 
 
 def _axes(ax: Axes | None, size: tuple[float, float] = (9, 3)) -> tuple[Figure, Axes]:

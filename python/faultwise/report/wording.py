@@ -1,0 +1,104 @@
+"""A diagnosis in a planner's words, for the report and the terminal alike."""
+
+from datetime import datetime
+from typing import Literal
+
+from faultwise.diagnosis.advice import urgency
+from faultwise.diagnosis.result import Diagnosis
+from faultwise.plugins.opinion import Finding, Level
+
+Standing = Level | Literal["unrated", "failed"]
+"""A level; or a class that the model does not know to be healthy or not; or no diagnosis at all."""
+
+STANDINGS: tuple[Standing, ...] = (
+    *("danger", "alert", "watch", "unusable", "failed", "unrated", "normal", "stopped"),
+)
+"""The one that most needs attention first."""
+
+NEEDING_ATTENTION = STANDINGS[: STANDINGS.index("failed")]
+
+_FAULTS = {
+    "inner": "inner race damage",
+    "outer": "outer race damage",
+    "ball": "ball or roller damage",
+    "cage": "cage damage",
+    "bearing": "bearing damage",
+    "gear": "gear tooth damage",
+}
+
+
+def standing(diagnosis: Diagnosis) -> Standing:
+    """Return the level, unless "normal" would vouch for a class that may be a fault."""
+    in_doubt = diagnosis.level == "normal" and is_trained(diagnosis) and not diagnosis.healthy
+    return "unrated" if in_doubt else diagnosis.level
+
+
+def rank(diagnosis: Diagnosis) -> tuple[float, ...]:
+    """Return a key by which the diagnosis that needs attention first is the greatest."""
+    return -STANDINGS.index(standing(diagnosis)), *urgency(diagnosis)
+
+
+def is_trained(diagnosis: Diagnosis) -> bool:
+    """Whether the verdict chooses between a model's classes, and is not just the first finding."""
+    return bool(diagnosis.reliabilities)
+
+
+def headline(diagnosis: Diagnosis) -> str:
+    """Say in a few words what is wrong, the worst first."""
+    if diagnosis.level in ("stopped", "unusable"):
+        return phrase(diagnosis.reason or "")
+    said = [*dict.fromkeys(map(finding_words, diagnosis.findings))]
+    # Likeness to a healthy class must not lead a row that needs attention.
+    belied = diagnosis.healthy and diagnosis.level != "normal"
+    if not belied and diagnosis.verdict not in (None, *(each.fault for each in diagnosis.findings)):
+        said.insert(0, str(diagnosis.verdict))
+    if all(finding.level != diagnosis.level for finding in diagnosis.findings):
+        said += causes(diagnosis)
+    if said:
+        return "; ".join(said)
+    return "nothing abnormal found" if standing(diagnosis) == "normal" else "unknown condition"
+
+
+def causes(diagnosis: Diagnosis) -> list[str]:
+    """Return what sets a raised level, apart from the findings."""
+    if diagnosis.level == "normal":
+        return []
+    opinions = diagnosis.opinions.values()
+    return [each.reason for each in opinions if each.level == diagnosis.level and each.reason]
+
+
+def finding_words(finding: Finding) -> str:
+    """Name a finding, with its channel if there are several."""
+    channel = "" if finding.channel is None else f" on channel {finding.channel}"
+    return _FAULTS.get(finding.fault, finding.fault) + channel
+
+
+def time_words(time: datetime) -> str:
+    """Return a time to the second, with its offset from UTC if it has one."""
+    return time.isoformat(" ", "seconds" if time.second else "minutes")
+
+
+def stretch_words(start: float, end: float) -> str:
+    """Say which seconds of a long recording are meant."""
+    return f"from {start:,.0f} to {end:,.0f} s"
+
+
+def phrase(sentence: str) -> str:
+    """Return a sentence as the rest of another."""
+    return sentence[:1].lower() + sentence[1:].removesuffix(".")
+
+
+def capital(text: str) -> str:
+    """Return text with a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def title(name: str) -> str:
+    """Return a measurement's name as a heading."""
+    words = name.replace("_", " ").split()
+    return capital(" ".join("RMS" if word == "rms" else word for word in words))
+
+
+def figure(value: float) -> str:
+    """Return a measured value to three digits, without a power of ten where a reader needs none."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
