@@ -43,6 +43,7 @@ def test_the_demo_says_it_is_simulated_and_ends_with_its_report(tmp_path, monkey
     assert "Simulated data" in report.read_text("utf-8")
     right, wrong = map(int, re.search(r"(\d+) right, (\d+) wrong", result.out).groups())
     assert (right >= 8, wrong) == (True, 0)
+    assert lines[5].split() == ["Kiln", "fan", "unbalance", "danger", "unbalance"]
 
 
 def test_rules_are_printed_exported_and_drawn(model, tmp_path):

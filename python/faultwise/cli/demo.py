@@ -10,6 +10,7 @@ from typer import Option
 from faultwise.cli import options, outputs, terminal
 
 if TYPE_CHECKING:
+    from faultwise.diagnosis.result import Diagnosis
     from faultwise.signals.recording import Recording
 
 _TAUGHT = ("healthy", "inner", "outer", "ball")
@@ -32,6 +33,17 @@ _PLANT = (
 )
 _DEAD_SENSOR = "Blower"
 
+# Each machine's name, its faults with their sizes, the speed, and its gears.
+_ROUTE: tuple[tuple[str, dict[str, float], float, str | None], ...] = (
+    ("Transfer pump", {}, 1470, None),
+    ("Boiler feed pump", {"misalignment": 6.0}, 2950, None),
+    ("Kiln fan", {"unbalance": 26.0}, 1480, None),
+    ("Elevator gearbox", {}, 1475, "19:61"),
+    ("Crusher gearbox", {"gear": 1.0}, 1485, "23:57"),
+    ("Screen motor", {"looseness": 9.0}, 985, None),
+    ("Dust fan", {"unbalance": 6.0, "outer": 1.0}, 1760, None),
+)
+
 
 def demo(
     report: Annotated[Path, Option(metavar="FILE.html", help="The report to write.")] = Path(
@@ -39,16 +51,16 @@ def demo(
     ),
     force: options.Force = False,
 ) -> None:
-    """Train, diagnose and report, on a simulated rig."""
+    """Screen, train, diagnose and report, on simulated machines."""
     from faultwise.diagnosis.diagnoser import Diagnoser
     from faultwise.report.page import write_report
 
     outputs.Guard([], force).check(report, outputs.REPORT)
     training, plant = _training_set(), _plant()
     labelled = sum(recording.label is not None for recording in training)
+    terminal.say("All recordings here are simulated. Real machines are harder.", "")
+    route, screened = _screen_route()
     terminal.say(
-        "All recordings here are simulated. Real machines are harder.",
-        "",
         f"Training on {len(training)} recordings of {len({each.group for each in training})} "
         f"bearings, {labelled} of them labelled: {', '.join(_TAUGHT)}.",
         "",
@@ -79,12 +91,45 @@ def demo(
     terminal.say(*(f"{found.path} is unknown: {found.reason}" for found in unknown), "")
     write_report(
         report,
-        plant,
-        diagnoses,
-        method="Diagnosed by a model trained on other bearings",
+        route + plant,
+        screened + diagnoses,
+        method="Screened with no training, or diagnosed by a model trained on other bearings",
         notice="Simulated data: these machines do not exist.",
     )
     terminal.say(f"Open the report: {report.absolute().as_uri()}")
+
+
+def _screen_route() -> tuple[list[Recording], list[Diagnosis]]:
+    """Show the machines of a route worst first, and what to do about the worst."""
+    from faultwise.diagnosis.advice import urgency
+    from faultwise.diagnosis.screening import Screener
+    from faultwise.simulation.rig import simulate
+
+    route = []
+    for specimen, (name, faults, rpm, gears) in enumerate(_ROUTE, start=300):
+        recording = simulate(
+            faults, seconds=_SECONDS, rpm=rpm, gears=gears, specimen=specimen, random_state=specimen
+        )
+        recording.path, recording.group = name, None
+        route.append(recording)
+    screened = list(Screener().stream(route))
+    ranked = sorted(zip(route, screened, strict=True), key=lambda p: urgency(p[1]), reverse=True)
+    _, worst = ranked[0]
+    terminal.say_table(
+        f"Screening {len(route)} machines with no training, worst first",
+        ["Machine", "Truth", "Level", "Findings"],
+        [
+            [
+                recording.path,
+                str(recording.label),
+                found.level,
+                ", ".join(finding.fault for finding in found.findings) or "none",
+            ]
+            for recording, found in ranked
+        ],
+        f"{worst.path}: {', '.join(map(str, worst.findings))}. {worst.action}",
+    )
+    return route, screened
 
 
 def _training_set() -> list[Recording]:

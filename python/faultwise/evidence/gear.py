@@ -22,7 +22,7 @@ GEAR_RULES = RuleBase.from_rules(
     dict(
         zip(
             ATTRIBUTES,
-            [{"absent": 2.0, "faint": 3.0, "clear": 4.5}, {"few": 4.0, "many": 9.0}],
+            [{"absent": 3.0, "faint": 4.2, "clear": 5.5}, {"few": 4.0, "many": 9.0}],
             strict=True,
         )
     ),
@@ -35,7 +35,8 @@ GEAR_RULES = RuleBase.from_rules(
         (("clear", "many"), {"gear": 0.97}),
     ],
 )
-"""Read for each wheel in each channel. The references were set on simulated gears."""
+"""Read for each wheel in each channel. A sound SpectraQuest gearbox shows up to 4.1 dB, and
+the rest was set on simulated gears."""
 
 #: From this many dB over the rest of its turn, a tooth strikes hard enough to plan a repair.
 _HARD = 8.0

@@ -26,9 +26,9 @@ _MEANINGS = {
     "C": "unfit for long running",
     "D": "enough to do damage",
 }
-#: A machine that stays where it is swings both ways, whatever strikes it. The skewness of the real
-#: recordings that were tried stays under 2, but for FEMTO's cable faults, at 5 and over.
-_ONE_SIDED = 4.0
+#: A machine that stays where it is swings both ways, whatever strikes it. Bearing faults skew the
+#: HIT rig's signal by up to 3, and pulses that read as 10 to 60 mm/s skew FEMTO's by 7 to 13.
+_ONE_SIDED = 6.0
 BANDS = ("1x", "2x", "3x", "harmonics")
 
 

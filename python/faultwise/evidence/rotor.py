@@ -42,7 +42,7 @@ class RotorOrders(Plugin):
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
         return [
             {"velocity_orders": _lines(found)}
-            if found and found.turns >= FEWEST_TURNS and to_velocity(analysis.recording.unit)
+            if found and _shows_orders(found) and to_velocity(analysis.recording.unit)
             else {}
             for analysis, found in zip(
                 analyses, shared(orders.find_velocities, analyses), strict=True
@@ -64,6 +64,11 @@ class RotorOrders(Plugin):
             if "velocity_spectrum" in measured.by_name:
                 _add_unexplained(opinions[-1], measured)
         return opinions
+
+
+def _shows_orders(found: orders.Velocities) -> bool:
+    third = found.table[0, orders.FIRST_BAND + 2]
+    return found.turns >= FEWEST_TURNS and not math.isnan(third)
 
 
 def _lines(found: orders.Velocities) -> Measurement:
@@ -130,7 +135,7 @@ def _finding(
 
 
 def _unable(measured: Measurements) -> Opinion:
-    why = f"they need {FEWEST_TURNS} unbroken turns of the shaft"
+    why = f"they need {FEWEST_TURNS} unbroken turns, at a rate that holds three orders"
     if not to_velocity(measured.info.unit):
         why = why_no_velocity(measured)
     elif measured.rpm is None:
@@ -154,9 +159,9 @@ def _add_unexplained(opinion: Opinion, measured: Measurements) -> None:
 
 
 def _readings(measured: Measurements, other: str | None) -> Iterator[str]:
-    if "velocity_orders" in measured:
+    if "velocity_orders" in measured and "velocity_1x" in measured:
         bands = np.array([measured[f"velocity_{name}"].values for name in BANDS])
-        channel = int(np.nansum(bands**2, axis=0).argmax())
+        channel = int((bands**2).sum(axis=0).argmax())
         yield (
             "The velocity{} is {:.1f}, {:.1f} and {:.1f} mm/s at one, two and three times a turn, "
             "and {:.1f} at four to ten times."

@@ -16,7 +16,7 @@ Kind = Literal["dead", "stopped", "slope", "pulses", "flat", "clipping", "nan", 
 #: A channel stuck for this share of its samples says more about its sensor than its machine.
 DEAD_SHARE = 0.5
 #: The most RMS that a stopped machine shows, in SI units: 5 mg, 0.05 mm/s or 0.5 µm. The stopped
-#: IMS rig shows 1.5 mg, and the quietest running rig that was tried 40 mg.
+#: IMS rig shows 1.5 mg, and the quietest running rig of known unit 38 mg.
 RESTING = {"acceleration": 0.05, "velocity": 5e-5, "displacement": 5e-7}
 
 
