@@ -1,4 +1,17 @@
-from . import brb, denoise, divergence, ebrb, envelope, features, level, ovr, solve, text, tsk
+from . import (
+    brb,
+    denoise,
+    divergence,
+    ebrb,
+    envelope,
+    features,
+    impacts,
+    level,
+    ovr,
+    solve,
+    text,
+    tsk,
+)
 
 __all__ = [
     "BUILD_PROFILE",
@@ -8,6 +21,7 @@ __all__ = [
     "ebrb",
     "envelope",
     "features",
+    "impacts",
     "instruction_set",
     "instruction_sets",
     "level",

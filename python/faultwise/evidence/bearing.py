@@ -1,45 +1,29 @@
 """Bearing faults, named by an expert's rules on the envelope's patterns."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 from pydantic import InstanceOf
 
-from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.brb.rule_base import RuleBase
-from faultwise.errors import InputError
+from faultwise.evidence.bearing_patterns import PARTS, SLIP, measure_patterns
+from faultwise.evidence.bearing_readings import readings, unchecked
+from faultwise.evidence.bearing_rules import ABSENT, CLEAR, checked
+from faultwise.evidence.bearing_rules import EXPERT_RULES as EXPERT_RULES
+from faultwise.evidence.bearing_rules import PATTERNS as PATTERNS
 from faultwise.plugins import Deferred, Finding, Opinion, Plugin
-from faultwise.signals import envelope
 from faultwise.signals.analysis import Analysis
-from faultwise.signals.envelope import FAULTS, ORDER, STRENGTH
+from faultwise.signals.envelope import FAULTS, STRENGTH
 from faultwise.signals.measurements import Measurement, Measurements
-from faultwise.signals.recording import Recording
 
-PATTERNS = ("inner race", "outer race", "ball", "cage")
-
-_LEVELS = {"absent": 8.5, "clear": 13.0, "strong": 22.0}
-"""Pattern strengths in decibels. Noise reaches about 7, and sound bearings show faint patterns."""
-
-
-def _expert_beliefs(inner: int, outer: int, ball: int, cage: int) -> list[float]:
-    """Return one rule's beliefs, given the index in `_LEVELS` of each pattern."""
-    # Every other fault shakes the cage as well, so the cage is blamed only when it stands alone.
-    if not (inner or outer or ball):
-        return [0.0, 0.0, 0.0, 0.98 * cage]
-    shares = np.array([inner, outer, ball, 0]) ** 2
-    return list(0.98 * shares / shares.sum())
-
-
-EXPERT_RULES = RuleBase(
-    [list(_LEVELS.values())[:count] for count in (3, 3, 3, 2)],
-    [_expert_beliefs(*levels) for levels in product(range(3), range(3), range(3), range(2))],
-    attributes=[f"{pattern} pattern (dB)" for pattern in PATTERNS],
-    reference_names=[list(_LEVELS)[:count] for count in (3, 3, 3, 2)],
-    grades=FAULTS,
-)
-"""The built-in rule base of `screen`. Where no pattern shows, it believes nothing."""
+# A part that the rules give this much belief beside another is judged as if it stood alone.
+_REAL_SHARE = 0.15
+# A belief under this is not worth a word.
+_FAINT = 0.1
+# An induction motor slips by up to this share, and its pull pulses at an even multiple of its
+# field's speed.
+_MOTOR_SLIP = 0.03
 
 
 class BearingPatterns(Plugin):
@@ -51,59 +35,127 @@ class BearingPatterns(Plugin):
     """An edited copy of the built-in rules."""
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
-        return [_measure(each.recording) for each in analyses]
+        return measure_patterns(analyses)
 
     def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
-        rules = EXPERT_RULES if self.rules is None else _checked(self.rules)
-        return [_judge(each, rules) for each in measurements]
-
-
-def _checked(rules: RuleBase) -> RuleBase:
-    if len(rules.attributes) != len(FAULTS):
-        raise InputError(
-            f"screening rules read {len(FAULTS)} attributes, the strengths of the "
-            f"{', '.join(PATTERNS)} patterns; these read {len(rules.attributes)}"
-        )
-    named = [name.casefold() for name in rules.attributes]
-    for at, name in enumerate(map(str.casefold, EXPERT_RULES.attributes)):
-        if name in named and named[at] != name:
-            order = ", ".join(EXPERT_RULES.attributes)
-            raise InputError(f"screening rules must keep their attributes in the order {order}")
-    return rules
-
-
-def _measure(recording: Recording) -> dict[str, Measurement]:
-    channels = map(recording.select, range(recording.columns.shape[1]))
-    windows = [envelope.measure([channel]).patterns for channel in channels]
-    if not all(map(len, windows)):
-        return {}
-    patterns = np.array([typical_patterns(each) for each in windows])
-    return {
-        f"{fault}_{what}": Measurement(patterns[:, at, column], unit)
-        for at, fault in enumerate(FAULTS)
-        for what, column, unit in [("pattern", STRENGTH, "dB"), ("order", ORDER, "orders")]
-    }
-
-
-def _judge(measured: Measurements, rules: RuleBase) -> Opinion:
-    nothing = dict.fromkeys(rules.grades, 0.0)
-    if "inner_pattern" not in measured or np.isnan(measured["inner_pattern"].values).any():
-        turns = _core.envelope.FEWEST_TURNS
-        reason = f"fault patterns need the speed, the bearing and {turns:g} unbroken shaft turns"
-        return Opinion(nothing, reason=reason, unchecked=[f"bearings: {reason}"])
-    by_channel = np.array([measured[f"{fault}_pattern"].values for fault in FAULTS])
-    strengths = by_channel.max(axis=1)
-    beliefs = dict(zip(rules.grades, rules.infer(strengths[None]).beliefs[0].tolist(), strict=True))
-    findings = []
-    for fault, channel, strength in zip(FAULTS, by_channel.argmax(axis=1), strengths, strict=True):
-        if belief := beliefs.get(fault):
-            order = float(measured[f"{fault}_order"].values[channel])
-            where = measured.info.channel(int(channel))
-            detail = f"harmonics of {order:.2f} x shaft speed stand out by {strength:.1f} dB"
-            findings.append(
-                Finding(fault, belief, order, where, "alert", f"{fault}_pattern", detail)
+        rules = EXPERT_RULES if self.rules is None else checked(self.rules)
+        clearest = [_clearest(each) for each in measurements]
+        patterns = np.array([[strength for strength, _ in each] for each in clearest])
+        patterns = patterns.reshape(-1, len(PARTS))[:, : len(FAULTS)]
+        beliefs = rules.infer(patterns).beliefs.tolist()
+        return [
+            _opinion(each, dict(zip(PARTS, best, strict=True)), rules, joint, row)
+            for each, best, joint, row in zip(
+                measurements, clearest, beliefs, patterns, strict=True
             )
-    return Opinion(beliefs, findings=findings, rules=Deferred(rules.fired, strengths))
+        ]
+
+
+def _clearest(measured: Measurements) -> list[tuple[float, int]]:
+    """Return each part's highest pattern and its channel; 0 dB if it was not measured."""
+    clearest = []
+    for part in PARTS:
+        found = measured.by_name.get(f"{part}_pattern")
+        values = found.values.tolist() if found else ()
+        clearest.append(max(((v, at) for at, v in enumerate(values) if v > 0), default=(0.0, 0)))
+    return clearest
+
+
+def _opinion(
+    measured: Measurements,
+    clearest: dict[str, tuple[float, int]],
+    rules: RuleBase,
+    joint: list[float],
+    patterns: Floats,
+) -> Opinion:
+    beliefs: dict[Hashable, float] = dict(zip(rules.grades, joint, strict=True))
+    findings = list(_findings(measured, clearest, rules, beliefs))
+    for finding in findings:
+        if finding.fault == "bearing":
+            beliefs["bearing"] = max(beliefs.get("bearing", 0.0), finding.belief)
+    if (total := sum(beliefs.values())) > 1:
+        beliefs = {fault: belief / total for fault, belief in beliefs.items()}
+    missing = unchecked(measured)
+    reason = missing[0].removeprefix("bearings: ") if "bearing_pattern" not in measured else None
+    if findings:
+        reason = f"a faint pattern points to {findings[0].fault}, too weakly for a verdict"
+    return Opinion(
+        beliefs,
+        findings=findings,
+        reason=reason,
+        rules=Deferred(rules.fired, patterns),
+        readings=Deferred(readings, measured),
+        unchecked=missing,
+    )
+
+
+def _findings(
+    measured: Measurements,
+    clearest: dict[str, tuple[float, int]],
+    rules: RuleBase,
+    beliefs: dict[Hashable, float],
+) -> Iterator[Finding]:
+    """Yield what the rules believe in, and take back the belief in a part that is in doubt."""
+    leader = max(PARTS, key=clearest.__getitem__)
+    believed = [(belief, fault) for fault, belief in beliefs.items() if belief >= _FAINT]
+    believed.sort(key=lambda pair: (-pair[0], -clearest.get(str(pair[1]), (0.0,))[0]))
+    for belief, grade in believed:
+        fault = str(grade)
+        part = fault if fault in FAULTS and f"{fault}_order" in measured else leader
+        strength, channel = clearest[part]
+        if part == fault and len(believed) > 1 and belief >= _REAL_SHARE:
+            belief = max(belief, _alone(rules, part, strength)[grade])
+        if part == fault == "ball" and _electrical(measured, part, channel):
+            beliefs[grade] = 0.0
+            continue
+        if part == fault and _in_doubt(measured, part, channel):
+            fault, beliefs[grade] = "bearing", 0.0
+        if strength:
+            yield _finding(measured, fault, belief, part, strength, channel)
+    strength, channel = clearest["bearing"]
+    # Beside a stronger pattern, an unnamed family is most likely what that fault left over.
+    if leader == "bearing" and strength > ABSENT and not _electrical(measured, "bearing", channel):
+        belief = sum(_alone(rules, "outer", strength).values())
+        if belief >= _FAINT:
+            yield _finding(measured, "bearing", belief, "bearing", strength, channel)
+
+
+def _alone(rules: RuleBase, part: str, strength: float) -> dict[Hashable, float]:
+    """Return what the rules would believe if only this part had a pattern."""
+    patterns = np.array([[strength if each == part else 0.0 for each in FAULTS]])
+    return dict(zip(rules.grades, rules.infer(patterns).beliefs[0].tolist(), strict=True))
+
+
+def _in_doubt(measured: Measurements, part: str, channel: int) -> bool:
+    """Whether a pattern fits its part only at a speed that nothing bears out."""
+    bearing = measured.info.bearing
+    if measured.speed_confirmed or bearing is None:
+        return False
+    order = measured[f"{part}_order"].values[channel]
+    expected = {"inner": [bearing.bpfi], "outer": [bearing.bpfo], "cage": [bearing.ftf]}
+    low, high = SLIP[part]
+    if any(
+        low <= order / each <= high for each in expected.get(part, [bearing.bsf, 2 * bearing.bsf])
+    ):
+        return False
+    # A still race is told by its want of sidebands; any other part would need the true speed.
+    return bool(bearing.sidebands[part]) or part == "cage"
+
+
+def _electrical(measured: Measurements, part: str, channel: int) -> bool:
+    order = float(measured[f"{part}_order"].values[channel])
+    return any(0 <= order / pulses - 1 <= _MOTOR_SLIP for pulses in (2, 6, 12))
+
+
+def _finding(
+    measured: Measurements, fault: str, belief: float, part: str, strength: float, channel: int
+) -> Finding:
+    order = float(measured[f"{part}_order"].values[channel])
+    detail = f"harmonics of {order:.2f} x shaft speed stand out by {strength:.1f} dB"
+    where = measured.info.channel(channel)
+    if strength < CLEAR:
+        return Finding(fault, belief, order, where, "watch", f"{part}_amplitude", detail)
+    return Finding(fault, belief, order, where, "alert", f"{part}_amplitude", detail)
 
 
 def typical_patterns(windows: Floats) -> Floats:
@@ -134,11 +186,11 @@ def describe_patterns(
     sentences, faint = [], []
     for fault in np.argsort(-patterns[:, STRENGTH]):
         strength, order, sidebands, low, high, channel = patterns[fault]
-        if strength <= _LEVELS["absent"]:
+        if strength <= ABSENT:
             faint.append(f"{PATTERNS[fault]} {strength:.1f}")
             continue
         carrier = {"inner": "shaft", "ball": "cage"}.get(FAULTS[fault])
-        modulated = carrier and sidebands > _LEVELS["absent"]
+        modulated = carrier and sidebands > ABSENT
         sentences.append(
             f"{PATTERNS[fault].capitalize()} pattern: harmonics of {order * rpm / 60:.1f} Hz "
             f"({order:.2f} x shaft speed) stand {strength:.1f} dB above the envelope's floor"
@@ -146,5 +198,5 @@ def describe_patterns(
             + f", between {low * fs:.0f} and {high * fs:.0f} Hz{channels[int(channel)]}."
         )
     if faint:
-        sentences.append(f"Absent, at {_LEVELS['absent']} dB or less: {', '.join(faint)} dB.")
+        sentences.append(f"Absent, at {ABSENT} dB or less: {', '.join(faint)} dB.")
     return sentences

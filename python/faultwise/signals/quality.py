@@ -11,7 +11,7 @@ from faultwise.arrays import Floats
 from faultwise.signals.recording import Recording
 from faultwise.signals.units import describe
 
-Kind = Literal["dead", "stopped", "slope", "pulses", "flat", "clipping", "nan", "gap"]
+Kind = Literal["dead", "stopped", "slope", "pulses", "flat", "clipping", "nan", "gap", "speed"]
 
 #: A channel stuck for this share of its samples says more about its sensor than its machine.
 DEAD_SHARE = 0.5

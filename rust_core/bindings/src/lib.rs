@@ -10,6 +10,7 @@ mod ebrb;
 mod envelope;
 mod error;
 mod features;
+mod impacts;
 mod level;
 mod ovr;
 mod solve;
@@ -23,7 +24,8 @@ mod _core {
     #[pymodule_export]
     use crate::{
         brb::brb, denoise::denoise, divergence::divergence, ebrb::ebrb, envelope::envelope,
-        features::features, level::level, ovr::ovr, solve::solve, text::text, tsk::tsk,
+        features::features, impacts::impacts, level::level, ovr::ovr, solve::solve, text::text,
+        tsk::tsk,
     };
 
     /// Benchmarks refuse a debug build.

@@ -10,6 +10,7 @@ pub mod divergence;
 pub mod envelope;
 pub mod error;
 pub mod features;
+pub mod impacts;
 pub mod parallel;
 pub mod rows;
 pub mod simd;

@@ -4,7 +4,7 @@ use rustfft::FftDirection;
 use rustfft::num_complex::Complex32;
 
 use super::decibels::mean;
-use super::spectrum::Spectrum;
+use super::spectrum::{Spectrum, TONE_CAP};
 use super::transforms;
 
 /// Lines per step of resolution, so that no peak falls between two lines.
@@ -25,7 +25,7 @@ impl EnvelopePair {
         let mut envelopes = vec![0.0; 2 * length];
         for (&start, envelope) in starts.iter().zip(envelopes.chunks_exact_mut(length)) {
             let mut analytic = transforms::zeros(length);
-            spectrum.whiten(start, &mut analytic[..width]);
+            spectrum.whiten(start, TONE_CAP, &mut analytic[..width]);
             transforms::complex(&mut analytic, FftDirection::Inverse);
             squared_envelope(&analytic, envelope);
         }

@@ -4,13 +4,13 @@
 //! Frequencies are in cycles per sample throughout. The work is in single precision, on samples
 //! scaled to unit variance, since every result is a level in decibels.
 
-mod decibels;
+pub(crate) mod decibels;
 mod demodulation;
 mod distances;
 mod patterns;
-mod prominence;
+pub(crate) mod prominence;
 mod signature;
-mod spectrum;
+pub(crate) mod spectrum;
 pub(crate) mod transforms;
 
 use crate::error::{Result, check_limit, check_size, require};
@@ -54,7 +54,7 @@ pub fn measure(
     check_size("the size of the signatures", signatures.len(), windows.len() * SIGNATURE_WIDTH)?;
     check_size("the size of the patterns", patterns.len(), windows.len() * FAULTS * PATTERN_WIDTH)?;
     for window in windows {
-        check_length(window.samples)?;
+        check_length(window.samples.len())?;
         let orders = window.orders.unwrap_or([1.0; FAULTS]);
         let plausible = orders.iter().all(|order| (0.01..=1000.0).contains(order));
         require(plausible, "each fault order", "between 0.01 and 1000")?;
@@ -101,7 +101,7 @@ fn measure_window_with<S: Simd>(
 /// Returns the spacing of the lines and their amplitudes as a share of the mean envelope; the
 /// amplitudes are empty if the samples are flat or not finite.
 pub fn envelope_spectrum(samples: &[f64], band: [f64; 2], top: f64) -> Result<(f64, Vec<f64>)> {
-    check_length(samples)?;
+    check_length(samples.len())?;
     let ordered = band[0] >= 0.0 && band[1] - band[0] >= 0.01 && band[1] <= 0.5;
     require(ordered, "the band", "under half the sampling rate, and at least 1% of it wide")?;
     require(top > 0.0, "the highest frequency", "positive")?;
@@ -127,7 +127,7 @@ fn band_spectrum_with<S: Simd>(
     Some((1.0 / (length * OVERSAMPLING as f64), amplitudes))
 }
 
-fn check_length(samples: &[f64]) -> Result<()> {
-    require(samples.len() >= SHORTEST_WINDOW, "a window", "at least 1024 samples long")?;
-    check_limit("the length of a window", samples.len(), LONGEST_WINDOW)
+pub(crate) fn check_length(samples: usize) -> Result<()> {
+    require(samples >= SHORTEST_WINDOW, "a window", "at least 1024 samples long")?;
+    check_limit("the length of a window", samples, LONGEST_WINDOW)
 }

@@ -68,7 +68,7 @@ impl Prominence {
         }
         let joined = 2.0 * decibels(leaves as f32);
         let depths = lines.iter().map(|levels| levels[0] - joined).collect();
-        subtract_floor(&mut lines, OVERSAMPLING * block);
+        subtract_floor(&mut lines, OVERSAMPLING * block, NOISE_BIAS);
         Self { lines, bands: 2 * leaves - 1, depths }
     }
 
@@ -159,18 +159,18 @@ fn holders_of(leaf: usize, leaves: usize) -> Bands {
     holders
 }
 
-/// Turns levels into prominences.
+/// Turns levels into prominences. The floor lies `bias` above the mean level of noise.
 #[inline(always)]
-fn subtract_floor(lines: &mut [Bands], block: usize) {
+pub fn subtract_floor(lines: &mut [Bands], block: usize, bias: f32) {
     let block = lines.len().div_ceil((lines.len() / block).max(1));
     let mut floors = Vec::new();
     for levels in lines.chunks(block) {
         let rough = mean_level(levels, &[f32::MAX; WIDTH]);
         floors.push(mean_level(levels, &rough));
     }
-    let mut start = floor_between(&floors, 0);
+    let mut start = floor_between(&floors, 0, bias);
     for (index, levels) in lines.chunks_mut(block).enumerate() {
-        let end = floor_between(&floors, index + 1);
+        let end = floor_between(&floors, index + 1, bias);
         for (at, line) in levels.iter_mut().enumerate() {
             let share = at as i32 as f32 * (block as f32).recip();
             for band in 0..WIDTH {
@@ -186,8 +186,8 @@ fn subtract_floor(lines: &mut [Bands], block: usize) {
 
 /// The floor where block `edge` begins, from the four blocks around that point.
 #[inline(always)]
-fn floor_between(floors: &[Bands], edge: usize) -> Bands {
-    let mut floor = [NOISE_BIAS; WIDTH];
+fn floor_between(floors: &[Bands], edge: usize, bias: f32) -> Bands {
+    let mut floor = [bias; WIDTH];
     for (step, weight) in [0.125, 0.375, 0.375, 0.125].into_iter().enumerate() {
         let levels = &floors[(edge + step).saturating_sub(2).min(floors.len() - 1)];
         for band in 0..WIDTH {

@@ -7,19 +7,19 @@ use super::transforms;
 use crate::simd::{F64x8, LANES, Simd};
 
 /// The share of the window that is faded at each end, so that strong tones do not leak.
-const FADE: usize = 20;
+pub const FADE: usize = 20;
 /// Power that is added to every line: rounding errors lie below it, 100 dB under the mean.
 const SILENCE: f32 = 1e-10;
 /// Whitening follows the spectrum's floor in this many pieces.
 const FLOOR_PIECES: usize = 32;
 /// Whitening cuts a line down to this many times the floor's power. Gear and mains tones would
 /// otherwise beat with their neighbours, and a lower cap would cut into the impacts themselves.
-const TONE_CAP: f32 = 8.0;
+pub const TONE_CAP: f32 = 8.0;
 
 /// The spectrum of a window that was scaled to unit variance.
 pub struct Spectrum {
     /// The lines from zero up to half the rate, scaled to a mean power of about 1.
-    lines: Vec<Complex32>,
+    pub lines: Vec<Complex32>,
     /// The power of each line.
     pub powers: Vec<f32>,
     /// The power of each line, in decibels.
@@ -72,9 +72,16 @@ impl Spectrum {
         2 * self.lines.len()
     }
 
+    /// The power of the floor near a line.
+    pub fn floor_near(&self, line: usize) -> f32 {
+        let piece = self.lines.len().div_ceil(FLOOR_PIECES);
+        self.floors[(line + piece / 2) / piece]
+    }
+
     /// Writes the lines from `first` on, divided by the floor so that every band counts alike.
+    /// None keeps more than `cap` times the floor's power.
     #[inline(always)]
-    pub fn whiten(&self, first: usize, white: &mut [Complex32]) {
+    pub fn whiten(&self, first: usize, cap: f32, white: &mut [Complex32]) {
         let (piece, last) = (self.lines.len().div_ceil(FLOOR_PIECES), first + white.len());
         for index in first / piece..last.div_ceil(piece) {
             let (start, end) = (first.max(index * piece), last.min((index + 1) * piece));
@@ -84,7 +91,7 @@ impl Spectrum {
             let (lines, powers) = (&self.lines[start..][..count], &self.powers[start..][..count]);
             let white = &mut white[start - first..][..count];
             for at in 0..count {
-                let divisor = larger(floor + step * at as i32 as f32, powers[at] / TONE_CAP);
+                let divisor = larger(floor + step * at as i32 as f32, powers[at] / cap);
                 let gain = divisor.sqrt().recip();
                 white[at] = Complex32 { re: lines[at].re * gain, im: lines[at].im * gain };
             }

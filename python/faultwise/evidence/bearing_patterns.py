@@ -1,0 +1,159 @@
+"""Measures the pattern that each part of a bearing would leave in the envelope's spectrum."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from faultwise import _core
+from faultwise.arrays import Floats
+from faultwise.evidence.bearing_rules import ABSENT
+from faultwise.machine.bearing import Bearing
+from faultwise.signals.analysis import Analysis, shared
+from faultwise.signals.envelope import FAULTS
+from faultwise.signals.impacts import FEWEST_TURNS, MAINS, Demodulated
+from faultwise.signals.measurements import Measurement
+from faultwise.signals.recording import Recording
+from faultwise.signals.speed import SPEED_ERROR, Speed, find_speeds
+
+PARTS = (*FAULTS, "bearing")
+"""What has a pattern. "bearing" is the strongest family of impacts that is none of the others."""
+
+SLIP = {"inner": (0.98, 1.025), "outer": (0.975, 1.02), "ball": (0.95, 1.02), "cage": (0.975, 1.01)}
+"""How far slip and load move each part's order. A slipping cage lags, and balls skid the most."""
+
+OPEN_ORDERS = (2.4, 16.0)
+"""Where any family is looked for. Even the outer race of seven balls is struck more often."""
+
+# The columns of the kernel's fits.
+_PROMINENCE, _CHANCE, _ORDER, _SIDEBANDS, _OVERTONES, _AMPLITUDE, _BAND = *range(6), slice(6, 8)
+_BALL, _CAGE, _SPIN, _UNNAMED, _OTHER_SHAFT = 2, 3, 4, -2, -1
+
+# The next five were tuned together on the CWRU, HIT, ADI, IMS and Southampton rigs. Each is in
+# decibels, or a share of some.
+# A sound bearing's faint patterns rise this far above chance.
+_MARGIN = 4.3
+# What noise leaves of the best comb and of the highest hundredth of the lines, and the share of any
+# excess that counts as clutter.
+_PLAIN_LEFTOVERS, _CLUTTER_SHARES = (8.5, 10.0), (1.0, 0.5)
+_MOST_CLUTTER = 12.0
+# The share of the sidebands' prominence that adds to a pattern, above what noise gives them.
+_SIDEBAND_SHARE, _PLAIN_SIDEBANDS = 0.15, 5.0
+
+
+class Comb(NamedTuple):
+    """The order at which the kernel expects a comb, its range, and its sidebands' spacing."""
+
+    order: float | None
+    lowest: float
+    highest: float
+    spacing: float
+    cost: float
+
+
+_OPEN = Comb(None, *OPEN_ORDERS, 1.0, 4.0)
+
+
+def measure_patterns(analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
+    """Return each recording's patterns; nothing if it has no speed or hardly any samples."""
+    cases = list(zip(analyses, shared(find_speeds, analyses), strict=True))
+    searches = [
+        _search(each.recording, speed, speed.demodulated, speed.rpm)
+        for each, speed in cases
+        if speed.demodulated and speed.rpm
+    ]
+    found = iter(_core.impacts.find_combs(searches))
+    return [
+        _measurements(each.recording, speed.rpm / 60 * speed.demodulated.seconds, *next(found))
+        if speed.demodulated and speed.rpm
+        else {}
+        for each, speed in cases
+    ]
+
+
+@lru_cache(64)
+def _combs(bearing: Bearing, spacings: tuple[float, ...], doubt: float) -> list[Comb]:
+    """Return the comb of each part, then that of a ball's single spin, then the open one."""
+    orders = bearing.bpfi, bearing.bpfo, 2 * bearing.bsf, bearing.ftf, bearing.bsf
+    combs = [
+        Comb(
+            order,
+            order * SLIP[part][0] / (1 + doubt),
+            order * SLIP[part][1] / (1 - doubt),
+            apart,
+            3.0 * (part == "ball"),
+        )
+        for part, order, apart in zip((*FAULTS, "ball"), orders, spacings, strict=True)
+    ]
+    return [*combs, _OPEN]
+
+
+def _search(
+    recording: Recording, speed: Speed, spectra: Demodulated, rpm: float
+) -> tuple[_core.impacts.Envelopes, float, list[float], list[Comb]]:
+    # Motors pull, and drives switch, twice in each cycle of the mains.
+    known = [2 * mains * 60 / rpm for mains in MAINS]
+    known += recording.gears.shaft_orders[1:] if recording.gears else ()
+    combs = [_OPEN]
+    if recording.bearing and not speed.contradicted:
+        apart = recording.bearing.sidebands
+        spacings = tuple(apart[part] for part in (*FAULTS, "ball"))
+        combs = _combs(recording.bearing, spacings, 0.0 if speed.confirmed else SPEED_ERROR)
+    return spectra.envelopes, rpm / spectra.rpm, known, combs
+
+
+def _measurements(
+    recording: Recording,
+    turns: float,
+    fits: Floats,
+    leftovers: Floats,
+    spectra: Floats,
+    orders: Floats,
+) -> dict[str, Measurement]:
+    clutter = _clutter(leftovers)
+    patterns = _patterns(fits, clutter)
+    if turns < FEWEST_TURNS:
+        patterns[:] = np.nan
+    measured = {
+        "unbroken_turns": Measurement(np.full(len(fits), turns), "turns"),
+        "envelope_spectrum": Measurement(spectra, "dB", orders, "orders"),
+        "envelope_clutter": Measurement(np.full(len(fits), clutter), "dB"),
+        "other_shaft_order": Measurement(fits[:, _OTHER_SHAFT, _ORDER], "orders"),
+    }
+    places = {"bearing": _UNNAMED}
+    if fits.shape[1] > len(PARTS):
+        # A damaged ball strikes one race or both in each spin.
+        single = patterns[:, _SPIN] > patterns[:, _BALL]
+        fits[single, _BALL], patterns[single, _BALL] = fits[single, _SPIN], patterns[single, _SPIN]
+        places = dict(zip(PARTS, (*range(len(FAULTS)), _UNNAMED), strict=True))
+    hz = fits[..., _BAND] * recording.fs
+    for part, at in places.items():
+        fit = fits[:, at].T
+        measured[f"{part}_pattern"] = Measurement(patterns[:, at], "dB")
+        measured[f"{part}_order"] = Measurement(fit[_ORDER], "orders")
+        measured[f"{part}_amplitude"] = Measurement(fit[_AMPLITUDE], recording.unit)
+        measured[f"{part}_sidebands"] = Measurement(fit[_SIDEBANDS], "dB")
+        measured[f"{part}_band"] = Measurement(hz[:, at], "Hz")
+    return measured
+
+
+def _clutter(leftovers: Floats) -> float:
+    """Return how far the lines that nothing explains, in any channel, stand above those of noise.
+
+    Where other combs and lines abound, one more says less.
+    """
+    found = zip(leftovers.max(axis=0).tolist(), _PLAIN_LEFTOVERS, _CLUTTER_SHARES, strict=True)
+    excess: float = sum(share * max(level - plain, 0) for level, plain, share in found)
+    return min(excess, _MOST_CLUTTER)
+
+
+def _patterns(fits: Floats, clutter: float) -> Floats:
+    """Return the fits' prominences, on the scale where a sound bearing stays under `ABSENT`."""
+    prominences = fits[..., _PROMINENCE]
+    if fits.shape[1] > len(PARTS):
+        # Every cage sways the envelope gently. A broken one strikes, and so has high harmonics.
+        prominences[:, _CAGE] = np.minimum(prominences[:, _CAGE], fits[:, _CAGE, _OVERTONES])
+    sidebands = np.fmax(np.minimum(fits[..., _SIDEBANDS], prominences) - _PLAIN_SIDEBANDS, 0)
+    above_chance: Floats = prominences + _SIDEBAND_SHARE * sidebands - fits[..., _CHANCE]
+    return above_chance + (ABSENT - _MARGIN - clutter)

@@ -1,0 +1,93 @@
+"""Puts into words what was measured of a bearing, and what could not be."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from faultwise.evidence.bearing_patterns import PARTS
+from faultwise.evidence.bearing_rules import ABSENT, PATTERNS
+from faultwise.signals.envelope import FAULTS
+from faultwise.signals.impacts import FEWEST_SAMPLES, FEWEST_TURNS
+from faultwise.signals.measurements import Measurements
+
+_NAMES = dict(zip(PARTS, (*PATTERNS, "unnamed"), strict=True))
+
+
+def unchecked(measured: Measurements) -> list[str]:
+    """Return what could not be checked, and why."""
+    if reason := _why_nothing(measured):
+        return [f"bearings: {reason}"]
+    info = measured.info
+    if "inner_pattern" not in measured:
+        if info.bearing:
+            return ["bearing parts: the signal contradicts the stated speed"]
+        lack = f"the catalogue lacks {info.bearing_name}" if info.bearing_name else None
+        return [f"bearing parts: {lack or 'no bearing was given'}"]
+    return [
+        f"{_NAMES[part]}: a rate of {info.fs:g} Hz is too low for its fault frequency"
+        for part in FAULTS
+        if math.isnan(measured[f"{part}_pattern"].values[0])
+    ]
+
+
+def _why_nothing(measured: Measurements) -> str | None:
+    if measured.rpm is None:
+        return "no shaft speed was given, and the signal shows none"
+    if "unbroken_turns" not in measured:
+        return f"fault patterns need {FEWEST_SAMPLES:,} unbroken samples"
+    if (turns := measured["unbroken_turns"].values[0]) < FEWEST_TURNS:
+        return (
+            f"the recording has {math.floor(10 * turns) / 10:g} unbroken shaft turns, and fault "
+            f"patterns need {FEWEST_TURNS:g}, which take {FEWEST_TURNS * 60 / measured.rpm:.2g} s"
+        )
+    if math.isnan(measured["bearing_pattern"].values[0]):
+        return f"a rate of {measured.info.fs:g} Hz is too low for fault frequencies at this speed"
+    return None
+
+
+def readings(measured: Measurements) -> Iterator[str]:
+    """Yield a sentence on each pattern that shows, the strongest first, and on the others."""
+    if _why_nothing(measured):
+        return
+    clearest = []
+    for part in PARTS:
+        patterns = measured.get(f"{part}_pattern")
+        if patterns and not np.isnan(patterns.values).all():
+            channel = int(np.nanargmax(patterns.values))
+            clearest.append((float(patterns.values[channel]), part, channel))
+    clearest.sort(reverse=True)
+    for strength, part, channel in clearest:
+        if strength > ABSENT:
+            yield _pattern(measured, part, channel)
+    faint = [
+        f"{_NAMES[part]} {strength:.1f}" for strength, part, _ in clearest if strength <= ABSENT
+    ]
+    if faint:
+        yield f"Absent, at {ABSENT} dB or less: {', '.join(faint)} dB."
+    for channel, order in enumerate(measured["other_shaft_order"].values):
+        if not math.isnan(order):
+            yield (
+                f"Impacts repeat at {order:.3f} x shaft speed{measured.info.on_channel(channel)}, "
+                "like those of another shaft or a belt. They were not counted against the bearing."
+            )
+
+
+def _pattern(measured: Measurements, part: str, channel: int) -> str:
+    strength, order, sidebands, (low, high) = (
+        measured[f"{part}_{what}"].values[channel]
+        for what in ("pattern", "order", "sidebands", "band")
+    )
+    modulated = sidebands > ABSENT
+    carrier = "cage" if part == "ball" else "shaft"
+    sentence = (
+        f"{_NAMES[part].capitalize()} pattern: harmonics of {order * (measured.rpm or 0) / 60:.1f} "
+        f"Hz ({order:.2f} x shaft speed) stand out by {strength:.1f} dB in the envelope's spectrum"
+        + (f", with sidebands at {carrier} speed ({sidebands:.1f} dB)" if modulated else "")
+        + f", between {low:.0f} and {high:.0f} Hz{measured.info.on_channel(channel)}."
+    )
+    if part != "bearing":
+        return sentence
+    if modulated:
+        return f"{sentence} Such sidebands suggest the race that turns, usually the inner."
+    return f"{sentence} With no sidebands at shaft speed, it suggests the still race or a ball."

@@ -1,0 +1,50 @@
+"""An expert's rules that turn the patterns of a bearing's parts into beliefs."""
+
+from itertools import product
+
+import numpy as np
+
+from faultwise.brb.rule_base import RuleBase
+from faultwise.errors import InputError
+from faultwise.signals.envelope import FAULTS
+
+PATTERNS = ("inner race", "outer race", "ball", "cage")
+
+ABSENT, CLEAR, STRONG = 8.5, 13.0, 22.0
+"""Patterns in decibels. Noise stays under the first, and sound bearings show faint patterns."""
+
+_LEVELS = {"absent": ABSENT, "clear": CLEAR, "strong": STRONG}
+
+
+def _expert_beliefs(inner: int, outer: int, ball: int, cage: int) -> list[float]:
+    """Return one rule's beliefs, given the index in `_LEVELS` of each pattern."""
+    # Every other fault shakes the cage as well, so the cage is blamed only when it stands alone.
+    if not (inner or outer or ball):
+        return [0.0, 0.0, 0.0, 0.98 * cage]
+    shares = np.array([inner, outer, ball, 0]) ** 2
+    return list(0.98 * shares / shares.sum())
+
+
+EXPERT_RULES = RuleBase(
+    [list(_LEVELS.values())[:count] for count in (3, 3, 3, 2)],
+    [_expert_beliefs(*levels) for levels in product(range(3), range(3), range(3), range(2))],
+    attributes=[f"{pattern} pattern (dB)" for pattern in PATTERNS],
+    reference_names=[list(_LEVELS)[:count] for count in (3, 3, 3, 2)],
+    grades=FAULTS,
+)
+"""The built-in rule base of `screen`. Where no pattern shows, it believes nothing."""
+
+
+def checked(rules: RuleBase) -> RuleBase:
+    """Return a user's rules, refusing those that read other attributes than the built-in ones."""
+    if len(rules.attributes) != len(FAULTS):
+        raise InputError(
+            f"screening rules read {len(FAULTS)} attributes, the strengths of the "
+            f"{', '.join(PATTERNS)} patterns; these read {len(rules.attributes)}"
+        )
+    named = [name.casefold() for name in rules.attributes]
+    for at, name in enumerate(map(str.casefold, EXPERT_RULES.attributes)):
+        if name in named and named[at] != name:
+            order = ", ".join(EXPERT_RULES.attributes)
+            raise InputError(f"screening rules must keep their attributes in the order {order}")
+    return rules

@@ -1,0 +1,280 @@
+//! From a channel's samples to the envelope spectra of its bands.
+
+use std::borrow::Cow;
+
+use rustfft::FftDirection;
+use rustfft::num_complex::Complex32;
+
+use super::bands::Bands;
+use super::lines::{Levels, Lines, OVERSAMPLING};
+use super::warp::Warp;
+use super::{SHARED_LENGTH, map_if_large};
+use crate::Rows;
+use crate::envelope::check_length;
+use crate::envelope::decibels::{NOISE_BIAS, WIDTH, decibels, mean};
+use crate::envelope::prominence::subtract_floor;
+use crate::envelope::spectrum::{FADE, Spectrum};
+use crate::envelope::transforms;
+use crate::error::{Result, require};
+use crate::simd::{self, Simd};
+
+/// A tone is cut to this many times the floor, times the root of a leaf's hop. Two tones then beat
+/// equally high above the envelope's floor in a recording of any length. Tuned on five rigs.
+const TONE_CAP: f32 = 4.0;
+/// A leaf passes modulation of up to this many hops; beyond, hardly any sidebands lie within it.
+const HOPS_REACHED: f64 = 1.7;
+/// The floor is taken over blocks one order long, and of at least this many independent lines.
+const SHORTEST_BLOCK: usize = 32;
+
+/// A signal, and how to demodulate it.
+#[derive(Debug, Clone, Copy)]
+pub struct Signal<'a> {
+    /// A row per sample and a column per channel, in any unit.
+    pub columns: Rows<'a>,
+    /// The first sample of each segment. The segments' spectra are averaged.
+    pub starts: &'a [usize],
+    /// The samples in a segment.
+    pub length: usize,
+    /// Turns of the shaft per sample, on average.
+    pub shaft: f64,
+    /// The speed at each sample, in any unit, if envelopes are to be resampled by angle.
+    pub speeds: Option<&'a [f64]>,
+    /// Half the width of the narrowest band, in orders.
+    pub narrowest: f64,
+    /// The highest order that is wanted.
+    pub top: f64,
+}
+
+impl Signal<'_> {
+    pub(super) fn check(&self) -> Result<()> {
+        let samples = self.columns.count();
+        let inside = |start: &usize| start.saturating_add(self.length) <= samples;
+        let within = !self.starts.is_empty() && self.starts.iter().all(inside);
+        require(within, "each of one or more segments", "within the signal")?;
+        check_length(self.length)?;
+        let turning = self.shaft > 0.0 && self.shaft < 0.5;
+        require(turning, "the shaft speed", "positive and under half the sampling rate")?;
+        require(self.narrowest > 0.0 && self.top > 0.0, "each order", "positive")?;
+        let usable = |speeds: &[f64]| {
+            let total: f64 = speeds.iter().sum();
+            speeds.len() == samples && total.is_normal() && speeds.iter().all(|&speed| speed >= 0.0)
+        };
+        require(self.speeds.is_none_or(usable), "the speed", "0 or more at each sample")
+    }
+
+    fn segment(&self, start: usize, channel: usize) -> Cow<'_, [f64]> {
+        let width = self.columns.width();
+        let rows = &self.columns.values()[start * width..][..self.length * width];
+        if width == 1 {
+            rows.into()
+        } else {
+            rows.chunks_exact(width).map(|r| r[channel]).collect()
+        }
+    }
+}
+
+/// The envelope spectra of one channel. They have no lines if it is flat or not finite.
+#[derive(Debug, Clone)]
+pub struct Envelopes {
+    pub(super) lines: Lines,
+    /// The squared amplitude of each line of the squared signal, without its tones.
+    pub(super) powers: Vec<f64>,
+}
+
+impl Envelopes {
+    pub(super) fn of(signal: &Signal, channel: usize) -> Self {
+        let length = transforms::fast_length_from(signal.length);
+        let turns = signal.shaft * length as f64;
+        let bands = Bands::new(length / 2, signal.narrowest * turns);
+        let reach = (signal.top * turns).max(SHORTEST_BLOCK as f64);
+        let reach = reach.min(HOPS_REACHED * bands.hop as f64) as usize;
+        let (count, large) = (OVERSAMPLING * reach, length >= SHARED_LENGTH);
+        let speeds = signal.speeds.map(|all| (all, all.iter().sum::<f64>() / all.len() as f64));
+
+        let mut panels: Vec<Vec<Levels>> = vec![Vec::new(); bands.panels()];
+        let (mut powers, mut segments) = (vec![0.0; count], 0);
+        for &start in signal.starts {
+            let Some(spectrum) = transform(&signal.segment(start, channel)) else { continue };
+            let speeds = speeds.map(|(all, mean)| (&all[start..][..signal.length], mean));
+            let demodulator = Demodulator::new(&spectrum, signal.length, bands.hop, reach, speeds);
+            let leaves = map_if_large(large, 0..bands.leaves + 1, |at| leaf(&demodulator, at));
+            map_if_large(large, panels.iter_mut().enumerate(), |(at, panel)| {
+                add_bands(&bands, at, &leaves, panel);
+            });
+            add_powers(&demodulator, &leaves, &mut powers);
+            segments += 1;
+        }
+        powers.iter_mut().for_each(|power| *power /= f64::from(segments));
+        let block = OVERSAMPLING * (turns as usize).max(SHORTEST_BLOCK);
+        if segments > 0 {
+            // The mean of several spectra scatters less, so its mean level is nearer the floor.
+            let bias = NOISE_BIAS / segments as f32;
+            map_if_large(large, panels.iter_mut(), |panel| to_prominence(panel, block, bias));
+        }
+        let per_order = (OVERSAMPLING as f64 * turns) as f32;
+        Self { lines: Lines { panels, bands, per_order }, powers }
+    }
+}
+
+#[pulp::with_simd(transform = simd::arch())]
+#[inline(always)]
+fn transform_with<S: Simd>(simd: S, samples: &[f64]) -> Option<Spectrum> {
+    Spectrum::of(simd, samples)
+}
+
+/// What the leaves of one segment share.
+struct Demodulator<'a> {
+    spectrum: &'a Spectrum,
+    hop: usize,
+    reach: usize,
+    /// The length of an envelope, with the segment's padding.
+    size: usize,
+    /// The envelope of steady noise, without the padding: the square of the segment's fades.
+    steady: Vec<f32>,
+    warp: Option<Warp>,
+}
+
+impl<'a> Demodulator<'a> {
+    fn new(
+        spectrum: &'a Spectrum,
+        samples: usize,
+        hop: usize,
+        reach: usize,
+        speeds: Option<(&[f64], f64)>,
+    ) -> Self {
+        // Aliases stay beyond the reach. A spline needs the envelope to be smooth as well.
+        let size = 2 * hop + if speeds.is_some() { 4 * hop } else { reach };
+        let size = transforms::fast_length_from(size);
+        let mut steady = vec![1.0; size * samples / spectrum.length()];
+        (0..2).for_each(|_| transforms::taper(&mut steady, size / FADE));
+        let warp =
+            speeds.map(|(speeds, mean)| Warp::new(speeds, mean, steady.len(), OVERSAMPLING * size));
+        Self { spectrum, hop, reach, size, steady, warp }
+    }
+
+    /// The squared envelope of a leaf, less its mean.
+    #[inline(always)]
+    fn envelope(&self, leaf: usize, values: &mut [f32]) {
+        let mut band = transforms::zeros(self.size);
+        let cap = TONE_CAP * (self.hop as f32).sqrt();
+        let lines = &mut band[..2 * self.hop];
+        self.spectrum.whiten((leaf - 1) * self.hop, cap, lines);
+        let step = (self.hop as f32).recip();
+        for (at, line) in lines.iter_mut().enumerate() {
+            let place = (at as i32 as f32 + 0.5) * step;
+            *line *= place * (2.0 - place);
+        }
+        transforms::complex(&mut band, FftDirection::Inverse);
+        for (value, sample) in values.iter_mut().zip(&band) {
+            *value = sample.re * sample.re + sample.im * sample.im;
+        }
+        let level = mean(values) / mean(&self.steady);
+        for (value, steady) in values.iter_mut().zip(&self.steady) {
+            *value -= level * steady;
+        }
+    }
+
+    /// The signal itself, up to the reach.
+    #[inline(always)]
+    fn low_pass(&self, values: &mut [f32]) {
+        let mut lines = transforms::zeros(self.size / 2 + 1);
+        lines[..self.reach].copy_from_slice(&self.spectrum.lines[..self.reach]);
+        values.copy_from_slice(&transforms::real_inverse(&mut lines)[..values.len()]);
+    }
+}
+
+/// The spectrum of a leaf's envelope or, for leaf 0, of the signal itself.
+#[pulp::with_simd(leaf = simd::arch())]
+#[inline(always)]
+fn leaf_with<S: Simd>(_simd: S, demodulator: &Demodulator<'_>, at: usize) -> Vec<Complex32> {
+    let mut values = vec![0.0; OVERSAMPLING * demodulator.size];
+    let in_time = &mut values[..demodulator.steady.len()];
+    if at == 0 {
+        demodulator.low_pass(in_time)
+    } else {
+        demodulator.envelope(at, in_time)
+    }
+    if let Some(warp) = &demodulator.warp {
+        let in_time = std::mem::replace(&mut values, vec![0.0; OVERSAMPLING * demodulator.size]);
+        warp.resample(&in_time, &mut values);
+    }
+    let mut lines = transforms::real(&mut values);
+    lines.truncate(OVERSAMPLING * demodulator.reach);
+    lines
+}
+
+/// Adds the power of each of a panel's bands, which is that of the sum of its leaves.
+#[pulp::with_simd(add_bands = simd::arch())]
+#[inline(always)]
+fn add_bands_with<S: Simd>(
+    _simd: S,
+    bands: &Bands,
+    at: usize,
+    leaves: &[Vec<Complex32>],
+    panel: &mut Vec<Levels>,
+) {
+    // Several lines at a time, so that each sum need not wait for the one before.
+    const TOGETHER: usize = OVERSAMPLING;
+    let held = leaves.iter().enumerate().map(|(leaf, lines)| (bands.holders(at, leaf), lines));
+    let held: Vec<_> = held.filter(|(holders, _)| holders.contains(&1.0)).collect();
+    panel.resize(leaves[0].len(), [0.0; WIDTH]);
+    for (index, powers) in panel.as_chunks_mut::<TOGETHER>().0.iter_mut().enumerate() {
+        let mut sums = [[0.0; WIDTH]; 2 * TOGETHER];
+        for (holders, lines) in &held {
+            let lines = &lines[index * TOGETHER..][..TOGETHER];
+            for (sums, part) in
+                sums.iter_mut().zip([lines[0].re, lines[0].im, lines[1].re, lines[1].im])
+            {
+                for lane in 0..WIDTH {
+                    sums[lane] += holders[lane] * part;
+                }
+            }
+        }
+        for (line, powers) in powers.iter_mut().enumerate() {
+            let (re, im) = (&sums[2 * line], &sums[2 * line + 1]);
+            for lane in 0..WIDTH {
+                powers[lane] += re[lane] * re[lane] + im[lane] * im[lane];
+            }
+        }
+    }
+}
+
+/// Adds the power of the sum of all leaves, with the whitening and the leaves' shape undone.
+#[pulp::with_simd(add_powers = simd::arch())]
+#[inline(always)]
+fn add_powers_with<S: Simd>(
+    _simd: S,
+    demodulator: &Demodulator<'_>,
+    leaves: &[Vec<Complex32>],
+    powers: &mut [f64],
+) {
+    // The mean of the sum of the leaves' squared gains.
+    const OVERLAP: f64 = 16.0 / 15.0;
+    let Demodulator { spectrum, hop, steady, .. } = demodulator;
+    let mut sums = transforms::zeros(powers.len());
+    for (leaf, lines) in leaves.iter().enumerate().skip(1) {
+        let floor = spectrum.floor_near(leaf * hop);
+        for (sum, line) in sums.iter_mut().zip(lines) {
+            *sum += line * floor;
+        }
+    }
+    // Twice for the negative frequencies of the signal, and twice for those of its envelope.
+    let (length, size) = (spectrum.length() as f64, demodulator.size as f64);
+    let variance = 10f64.powf(spectrum.variance / 10.0);
+    let scale = 4.0 * variance / (OVERLAP * length * size * f64::from(mean(steady)));
+    let step = ((2 * OVERSAMPLING * hop) as f32).recip();
+    for (at, (power, sum)) in powers.iter_mut().zip(&sums).enumerate() {
+        let lag = at as i32 as f32 * step;
+        let gain = ((1.0 - lag).powi(3) * (1.0 + lag * (3.0 + lag))).max(0.25);
+        *power += f64::from(sum.norm_sqr() / (gain * gain)) * (scale * scale);
+    }
+}
+
+#[pulp::with_simd(to_prominence = simd::arch())]
+#[inline(always)]
+fn to_prominence_with<S: Simd>(_simd: S, panel: &mut [Levels], block: usize, bias: f32) {
+    for level in panel.as_flattened_mut() {
+        *level = decibels(*level + 1e-12);
+    }
+    subtract_floor(panel, block, bias);
+}

@@ -1,0 +1,106 @@
+//! The search for a turning shaft, whose harmonics show in the spectrum and in the envelope.
+
+use super::demodulation::Envelopes;
+use super::lines::{Fundamental, nearest};
+use crate::envelope::decibels::{larger, mean, smaller};
+use crate::simd::{self, Simd};
+
+/// The harmonics that are scored, and those that pin the speed down.
+const SCORED: usize = 8;
+const FOLLOWED: usize = 16;
+/// The harmonics that speak for a shaft even when they stand alone.
+const TRUSTED: usize = 3;
+/// Noise often lifts a line of the spectrum to this prominence, and the highest of the envelope
+/// spectra this far above their mean. Only what is higher scores.
+const SPECTRUM_NOISE: f32 = 6.0;
+const ENVELOPE_NOISE: f32 = 2.5;
+/// No line scores more than this, so that a series counts for more than one loud tone.
+const MOST_PER_LINE: f32 = 25.0;
+/// The score of a line that is clear enough to pin the speed down.
+const CLEAR_SCORE: f32 = 5.0;
+
+/// A series of harmonics. Scores are the mean decibels by which they exceed noise.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Shaft {
+    /// Its speed, as an order.
+    pub order: f64,
+    /// Its score in the spectrum and the envelope together.
+    pub score: f64,
+    /// Its score in the spectrum alone.
+    pub spectrum_score: f64,
+    /// Its score without its best line, which a lone tone cannot earn.
+    pub series_score: f64,
+}
+
+/// The series that scores highest between each pair of orders.
+#[pulp::with_simd(find = simd::arch())]
+#[inline(always)]
+pub fn find_with<S: Simd>(_simd: S, channels: &[Envelopes], ranges: &[[f64; 2]]) -> Vec<Shaft> {
+    let live: Vec<_> = channels.iter().map(|each| &each.lines).filter(|l| l.count() > 0).collect();
+    let Some(first) = live.first() else { return vec![Shaft::default(); ranges.len()] };
+    let (mut spectrum, mut envelope) = (vec![0.0; first.count()], vec![0.0; first.count()]);
+    for lines in &live {
+        lines.raise_to_highest(&mut envelope);
+        for (sum, levels) in spectrum.iter_mut().zip(&lines.panels[0]) {
+            *sum += levels[0] / live.len() as f32;
+        }
+    }
+    let noise = mean(&envelope) + ENVELOPE_NOISE;
+    spectrum.iter_mut().for_each(|level| *level -= SPECTRUM_NOISE);
+    envelope.iter_mut().for_each(|level| *level -= noise);
+    let capped = |level: &f32| level.clamp(0.0, MOST_PER_LINE);
+    let own: Vec<f32> = spectrum.iter().map(capped).collect();
+    let both: Vec<f32> =
+        own.iter().zip(&envelope).map(|(own, level)| own + capped(level)).collect();
+
+    let best_between = |&[low, high]: &[f64; 2]| {
+        // The last harmonic moves by one line a step.
+        let step =
+            |order: f64| (order as f32 * first.per_order).min(both.len() as f32) * SCORED as f32;
+        let positions =
+            (step(low) as usize..=step(high) as usize).map(|at| at as f32 / SCORED as f32);
+        let scored = positions.map(|position| (score(&both, position, TRUSTED), position));
+        let (best, position) = scored.fold((-1.0, 0.0), |a, b| if b.0 > a.0 { b } else { a });
+        let mut fundamental = Fundamental::near(position);
+        for harmonic in 1..=FOLLOWED {
+            for levels in [&spectrum, &envelope] {
+                fundamental.add(
+                    |line| levels.get(line).copied().unwrap_or(0.0),
+                    harmonic,
+                    CLEAR_SCORE,
+                );
+            }
+        }
+        let order = f64::from(fundamental.position / first.per_order);
+        Shaft {
+            order,
+            score: best.into(),
+            spectrum_score: score(&own, position, TRUSTED).into(),
+            series_score: score(&both, position, 0).into(),
+        }
+    };
+    ranges.iter().map(best_between).collect()
+}
+
+/// The mean score of the odd harmonics, or of those that are no multiple of three, whichever is
+/// lower: a series of twice or three times the frequency lends this one nothing. The best harmonic
+/// after the first `trusted` is left out, since any stray line is some high harmonic of some speed.
+#[inline(always)]
+fn score(scores: &[f32], position: f32, trusted: usize) -> f32 {
+    // One over the root of the harmonic.
+    const WEIGHTS: [f32; SCORED] = [1.0, 0.707, 0.577, 0.5, 0.447, 0.408, 0.378, 0.354];
+    let mut weighted = WEIGHTS;
+    for (at, weighted) in weighted.iter_mut().enumerate() {
+        *weighted *= scores.get(nearest((at + 1) as f32 * position)).copied().unwrap_or(0.0);
+    }
+    let mut lowest = f32::MAX;
+    for prime in [2, 3] {
+        let (mut sum, mut weight, mut stray) = (0.0, 0.0, 0.0);
+        for at in (0..SCORED).filter(|at| (at + 1) % prime != 0) {
+            (sum, weight) = (sum + weighted[at], weight + WEIGHTS[at]);
+            stray = if at < trusted { stray } else { larger(stray, weighted[at]) };
+        }
+        lowest = smaller(lowest, (sum - stray) / weight);
+    }
+    lowest
+}
