@@ -17,6 +17,7 @@ from .errors import FleetError as FleetError
 from .errors import InputError as InputError
 from .errors import ModelFileError as ModelFileError
 from .errors import PluginError as PluginError
+from .errors import StoreError as StoreError
 from .evaluation.evaluate import evaluate as evaluate
 from .io.contents import Channel as Channel
 from .io.contents import Contents as Contents
@@ -30,6 +31,7 @@ from .io.rule_table import write_rules as write_rules
 from .machine.bearing import Bearing as Bearing
 from .machine.classes import MachineClass as MachineClass
 from .machine.gears import Gears as Gears
+from .monitoring.monitor import Monitor as Monitor
 from .plugins.opinion import Finding as Finding
 from .signals.features import window_features as window_features
 from .signals.measurements import Measurement as Measurement

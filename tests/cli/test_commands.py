@@ -28,7 +28,8 @@ def test_help_loads_nothing_heavy():
 
 @pytest.mark.parametrize("name", [each.callback.__name__ for each in app.registered_commands])
 def test_every_command_and_option_is_in_the_manual(name):
-    manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text("utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join((docs / f"{n}.md").read_text("utf-8") for n in ("command-line", "monitoring"))
     assert f"faultwise {name}" in manual
     for option in set(re.findall(r"--[a-z-]+", run(name, "--help").out)):
         assert option in manual

@@ -64,11 +64,11 @@ def register_readers(register: Register) -> None:
 
 @hookimpl
 def register_evidence(register: Register) -> None:
-    from faultwise.evidence import bearing, gear, level, loudness, model, rotor
+    from faultwise.evidence import bands, bearing, gear, level, loudness, model, rotor
     from faultwise.evidence.conditions import source
 
     _register_all(register, [level.OverallLevel, bearing.BearingPatterns])
-    _register_all(register, [rotor.RotorOrders, gear.GearTeeth])
+    _register_all(register, [rotor.RotorOrders, gear.GearTeeth, bands.BandLevels])
     _register_all(register, [source.Conditions, loudness.Loudness, model.WindowModel])
 
 

@@ -15,6 +15,7 @@ from faultwise.cli.diagnose import diagnose
 from faultwise.cli.evaluate import evaluate
 from faultwise.cli.features import features
 from faultwise.cli.manifest import manifest
+from faultwise.cli.monitor import monitor
 from faultwise.cli.options import with_reading_options
 from faultwise.cli.plugins import plugins
 from faultwise.cli.reproduce import reproduce
@@ -35,6 +36,7 @@ for command in (
     train,
     diagnose,
     screen,
+    monitor,
     evaluate,
     denoise,
     manifest,

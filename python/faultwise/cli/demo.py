@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _TAUGHT = ("healthy", "inner", "outer", "ball")
 _TRAINING_BEARINGS, _TRAINING_SPEEDS = 3, (1500, 1800)
 _SECONDS = 4
+_NOTICE = "Simulated data: these machines do not exist."
 
 # Each machine's name, its bearing's true condition, the severity and the speed.
 _PLANT = (
@@ -51,11 +52,13 @@ def demo(
     ),
     force: options.Force = False,
 ) -> None:
-    """Screen, train, diagnose and report, on simulated machines."""
+    """Screen, train, diagnose, and watch a plant wear, on simulated machines."""
     from faultwise.diagnosis.diagnoser import Diagnoser
     from faultwise.report.page import write_report
 
-    outputs.Guard([], force).check(report, outputs.REPORT)
+    guard, route_report = outputs.Guard([], force), report.with_stem(f"{report.stem}-route")
+    guard.check(report, outputs.REPORT)
+    guard.check(route_report, outputs.REPORT)
     training, plant = _training_set(), _plant()
     labelled = sum(recording.label is not None for recording in training)
     terminal.say("All recordings here are simulated. Real machines are harder.", "")
@@ -90,12 +93,14 @@ def demo(
     terminal.say(*f"{shown.path}: {shown.explain()}".splitlines(), "")
     terminal.say(*(f"{found.path} is unknown: {found.reason}" for found in unknown), "")
     write_report(
-        report,
+        route_report,
         route + plant,
         screened + diagnoses,
         method="Screened with no training, or diagnosed by a model trained on other bearings",
-        notice="Simulated data: these machines do not exist.",
+        notice=_NOTICE,
     )
+    terminal.say(f"The report on these recordings: {route_report.absolute().as_uri()}", "")
+    _watch_a_plant(report)
     terminal.say(f"Open the report: {report.absolute().as_uri()}")
 
 
@@ -130,6 +135,19 @@ def _screen_route() -> tuple[list[Recording], list[Diagnosis]]:
         f"{worst.path}: {', '.join(map(str, worst.findings))}. {worst.action}",
     )
     return route, screened
+
+
+def _watch_a_plant(report: Path) -> None:
+    from faultwise.cli.plant_output import say_status
+    from faultwise.monitoring.monitor import Monitor
+    from faultwise.report.plant.page import write_plant_report
+    from faultwise.simulation.wear import simulate_plant
+
+    terminal.say("Watching another plant daily for two months, with no labels and no training.")
+    with Monitor() as monitor:
+        monitor.add(simulate_plant(60, random_state=0))
+        say_status(monitor.status())
+        write_plant_report(report, monitor, notice=_NOTICE)
 
 
 def _training_set() -> list[Recording]:

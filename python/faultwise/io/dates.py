@@ -61,6 +61,19 @@ def in_name(name: str, order: str | None = None) -> datetime | None:
     return from_unix(float(unix[1])) if unix else None
 
 
+def without_time(name: str) -> str:
+    """Return a file's name without the time in it."""
+    clock = r"(?:[-_ T]\d\d[-._h]?\d\d[-._m]?(?:\d\d)?(?!\d))?"
+    for pattern in (
+        _YEAR_FIRST.pattern,
+        _YEAR_LAST.pattern + clock,
+        r"(?<!\d)\d{10}(\d{3})?(?!\d)",
+    ):
+        if (bare := re.sub(pattern, "", name, count=1)) != name:
+            return bare
+    return name
+
+
 def from_unix(value: float) -> datetime | None:
     """Return the time for a count of seconds, or of any usual fraction of them, since 1970."""
     seconds = [value * s for s in UNIX_SCALES if UNIX_TIMES[0] < value * s < UNIX_TIMES[1]]

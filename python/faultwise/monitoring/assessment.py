@@ -11,6 +11,7 @@ from faultwise.monitoring.thresholds import Rise, Thresholds
 from faultwise.monitoring.visit import Visit
 from faultwise.plugins.opinion import LEVELS, Finding, Level
 
+_LINE_DB = 3.0
 _STANDSTILL_DB = -20.0
 """No running machine falls to a tenth of its usual level."""
 
@@ -55,7 +56,9 @@ class Assessment:
         What was `dismissed` (faults, and None for the overall level) is only watched until it rises
         or means danger. `pooled` holds what earlier snapshots showed together with this one.
         """
-        compared = (rule and compare(visit, n, rule, base, limits) for n, rule in limits.rises.items())
+        compared = (
+            rule and compare(visit, n, rule, base, limits) for n, rule in limits.rises.items()
+        )
         made = cls(visit.level, [], {each.name: each for each in compared if each}, {})
         faults = {finding.fault for finding in visit.findings} or {None}
         if made.own == "alert" and faults <= set(dismissed):
@@ -70,7 +73,7 @@ class Assessment:
                 made.grown[finding.fault] = risen
                 level = worst([level, risen.level])
             made.findings.append(replace(finding, level=level))
-        made._name_the_rise()
+        made._name_the_rise(visit, base, limits)
         return made
 
     @property
@@ -99,12 +102,16 @@ class Assessment:
         """Whether the level has fallen too far for a running machine."""
         return "rms" in self.rises and self.rises["rms"].rise < _STANDSTILL_DB
 
-    def _name_the_rise(self) -> None:
-        """Add the fault of the order that rose most, unless a finding explains a larger rise."""
+    def _name_the_rise(self, visit: Visit, base: Baseline, limits: Thresholds) -> None:
+        """Add the fault of the order that rose most, unless a finding explains the rise."""
         named = [each for each in self.rises.values() if each.rule.fault and each.level in ALERTS]
         if not named:
             return
         risen = max(named, key=lambda each: each.increase)
-        if risen.rule.fault not in {finding.fault for finding in self.findings}:
+        beside = compare(visit, risen.rule.beside or "", Rise(alert=_LINE_DB), base, limits)
+        if beside and risen.rise - beside.rise < _LINE_DB:
+            return
+        # A loose foot or a broken tooth shakes the low orders too.
+        if not any(f.fault == risen.rule.fault or f.order in (1, 2) for f in self.findings):
             self.findings.append(risen.finding())
             self.grown[self.findings[-1].fault] = risen

@@ -37,10 +37,10 @@ def stated(source: object) -> dict[str, Any]:
 
 def load(source: Source, remembered: Mapping[str, Any]) -> Recording:
     """Read a recording, with remembered facts for those that neither it nor its file states."""
-    filled = source
+    filled: Source = source
     if isinstance(source, ReadingOptions):
-        reading = {name: remembered.get(name) for name in _OF_THE_FILES}
-        filled = source.filled(parse_options(reading))
+        reading = {n: remembered.get(n) for n in _OF_THE_FILES if getattr(source, n) is None}
+        filled = replace(source, **parse_options(reading))
     try:
         recording = loaded(filled)
     except InputError as error:

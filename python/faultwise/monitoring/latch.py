@@ -31,7 +31,14 @@ class Latch:
     calm: int = 0
 
     def step(
-        self, number: int, time: datetime, limits: Thresholds, *, seen: bool, sharp: bool, calm: bool
+        self,
+        number: int,
+        time: datetime,
+        limits: Thresholds,
+        *,
+        seen: bool,
+        sharp: bool,
+        calm: bool,
     ) -> None:
         """Count a point's recording of this number, from 1. It may be neither `seen` nor `calm`."""
         self.votes = [vote for vote in self.votes if vote[0] > number - limits.window]

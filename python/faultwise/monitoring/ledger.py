@@ -2,16 +2,19 @@
 
 from collections import deque
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from faultwise.errors import InputError
+from faultwise.io.options import ReadingOptions
+from faultwise.monitoring.measuring import file_of
 from faultwise.monitoring.state import moment
 from faultwise.monitoring.store import Store, instant
 from faultwise.monitoring.thresholds import Thresholds
 from faultwise.monitoring.visit import Point, Visit
 
 
-def check_zone(store: Store, time: Any, what: str) -> None:
+def check_zone(store: Store, time: datetime, what: str) -> None:
     """Refuse a time that cannot be placed among the store's. The first one decides."""
     zoned, kept = time.utcoffset() is not None, store.setting("zoned")
     if kept is None:
@@ -20,13 +23,22 @@ def check_zone(store: Store, time: Any, what: str) -> None:
         raise InputError(
             f"{what} has {'a' if zoned else 'no'} time zone, but the store's times have "
             f"{'one' if kept else 'none'}, so they cannot be put in order: give times of one kind"
-            + " (--timezone names the zone of those that state none)" * kept
+            + " (--timezone names the zone of those that state none)"
+            * kept
         )
 
 
-def says_nothing_new(old: Visit, said: Mapping[str, Any]) -> bool:
-    """Tell whether a stored recording was already judged with these facts."""
-    return all(old.facts.get(name) == value for name, value in said.items())
+def known_time(
+    store: Store, point: Point, source: object, said: Mapping[str, Any]
+) -> datetime | None:
+    """Return the time of a manifest's row whose file the store has, and need not read again."""
+    if not isinstance(source, ReadingOptions):
+        return None
+    path, size = file_of(source)
+    old = store.visit(point, source.time) if source.time else store.visit_from(point, path)
+    if not old or (old.path, old.size) != (path, size) or source.time not in (None, old.time):
+        return None
+    return old.time if _says_nothing_new(old, said) else None
 
 
 def enter(store: Store, point: Point, visit: Visit, said: Mapping[str, Any]) -> bool:
@@ -37,7 +49,7 @@ def enter(store: Store, point: Point, visit: Visit, said: Mapping[str, Any]) -> 
     name = visit.path or f"the recording of {moment(visit.time)}"
     check_zone(store, visit.time, name)
     if old := store.visit(point, visit.time):
-        same_samples, same_facts = old.digest == visit.digest, says_nothing_new(old, said)
+        same_samples, same_facts = old.digest == visit.digest, _says_nothing_new(old, said)
         if same_samples and same_facts:
             return False
         same_channel = old.facts.get("channel") == visit.facts.get("channel")
@@ -70,3 +82,8 @@ def judge(store: Store, point: Point, changed: int, limits: Thresholds) -> None:
         tracker.apply(said)
         reached = instant(said.time)
     store.put_tracker(tracker, reached)
+
+
+def _says_nothing_new(old: Visit, said: Mapping[str, Any]) -> bool:
+    """Tell whether a stored recording was already judged with these facts."""
+    return all(old.facts.get(name) == value for name, value in said.items())

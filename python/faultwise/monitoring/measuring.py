@@ -114,7 +114,8 @@ def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:
     visit.measurements = {
         name: _thinned(each)
         for name, each in measured.items()
-        if each.values.ndim == 1 or (each.values.ndim == 2 and each.axis is not None and each.axis.size)
+        if each.values.ndim == 1
+        or (each.values.ndim == 2 and each.axis is not None and each.axis.size)
     }
     why = diagnosis.explain()
     deciding = (o for o in diagnosis.opinions.values() if o.level == diagnosis.level != "normal")

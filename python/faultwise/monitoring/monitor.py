@@ -7,17 +7,18 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
+from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from faultwise.diagnosis.panel import with_default
+from faultwise.diagnosis.panel import UNTRAINED, with_default
 from faultwise.diagnosis.screening import Screener
 from faultwise.errors import InputError, StoreError
 from faultwise.fleet import Failure, spread
 from faultwise.fleet.dispatch import in_lists
-from faultwise.io.options import ReadingOptions
+from faultwise.io import dates
 from faultwise.monitoring import facts, ledger, plant
 from faultwise.monitoring.export import write_manifest
-from faultwise.monitoring.measuring import Job, Measured, Measurer, file_of
+from faultwise.monitoring.measuring import Job, Measured, Measurer
 from faultwise.monitoring.state import State
 from faultwise.monitoring.store import BEGINNING, Store, instant
 from faultwise.monitoring.thresholds import Thresholds
@@ -29,7 +30,9 @@ from faultwise.signals.recording import Source
 if TYPE_CHECKING:
     from faultwise.diagnosis.diagnoser import Diagnoser
 
-_PER_TASK, _PER_TRANSACTION = 16, 256
+_PER_TASK = 16
+# Each transaction waits for the disk, so it holds many recordings, but never keeps them for long.
+_PER_TRANSACTION, _SECONDS_PER_TRANSACTION = 256, 2.0
 
 
 class Added(NamedTuple):
@@ -64,7 +67,9 @@ class Monitor:
         thresholds: Thresholds | Mapping[str, Any] | None = None,
     ) -> None:
         wanted = None if thresholds is None else Thresholds.of(thresholds)
-        sources = with_default(evidence, ["default"])
+        if model is not None and not getattr(model, "healthy_", None):
+            raise InputError("the model must be trained, and one of its classes must be healthy")
+        sources = with_default(evidence, UNTRAINED)
         sources += ["bands"] * ("bands" not in sources)
         self._measurer = Measurer(Screener(evidence=sources), model)
         self.store = Store(path)
@@ -101,7 +106,9 @@ class Monitor:
         if isinstance(sources, str | os.PathLike) or not isinstance(sources, Iterable):
             raise InputError("give recordings, as from faultwise.read or faultwise.read_manifest")
         order = time_order(sources) if isinstance(sources, Sequence) else None
-        results = list(self.stream(sources if order is None else (sources[i] for i in order), n_jobs))
+        results = list(
+            self.stream(sources if order is None else (sources[i] for i in order), n_jobs)
+        )
         if failures := [each.message for each in results if isinstance(each, Failure)]:
             others = len(failures) - 1
             raise InputError(failures[0] + f" ({others:,} more could not be added)" * bool(others))
@@ -114,8 +121,14 @@ class Monitor:
         places: deque[_Place] = deque()
         jobs = in_lists(self._plan(recordings, places), _PER_TASK)
         measured = chain.from_iterable(spread(self._measurer, jobs, n_jobs))
-        for batch in in_lists(measured, _PER_TRANSACTION):
-            yield from self._commit([(result, places.popleft()) for result in batch])
+        batch, due = [], monotonic() + _SECONDS_PER_TRANSACTION
+        for result in measured:
+            batch.append((result, places.popleft()))
+            if len(batch) == _PER_TRANSACTION or monotonic() > due:
+                yield from self._commit(batch)
+                batch, due = [], monotonic() + _SECONDS_PER_TRANSACTION
+        if batch:
+            yield from self._commit(batch)
 
     def status(self) -> list[State]:
         """Return each point's standing state, the worst first. A stop clears no alert."""
@@ -131,7 +144,9 @@ class Monitor:
         points = self._points(machine, point)
         return [trend for each in points for trend in trends_of(self.store.history(each))]
 
-    def table(self, machine: str | None = None, point: str | None = None) -> Iterator[dict[str, Any]]:
+    def table(
+        self, machine: str | None = None, point: str | None = None
+    ) -> Iterator[dict[str, Any]]:
         """Yield the trends with a row for each value, as `pandas.DataFrame` takes them."""
         for each in self._points(machine, point):
             for trend in self.trends(*each):
@@ -158,7 +173,9 @@ class Monitor:
         alerts = self._alerts(machine, point)
         self._say({_point(s): Feedback(s.time, "dismissed", s.since, "healthy") for s in alerts})
 
-    def repaired(self, machine: str, point: str | None = None, time: datetime | None = None) -> None:
+    def repaired(
+        self, machine: str, point: str | None = None, time: datetime | None = None
+    ) -> None:
         """End any alert and start a new baseline, after `time` or else the newest recording."""
         newest = {_point(state): state.time for state, _ in self.store.standing()}
         points = self._points(machine, point)
@@ -173,21 +190,13 @@ class Monitor:
         remembered: dict[Point, dict[str, Any]] = {}
         for source in sources:
             point, said = facts.point_of(source), facts.stated(source)
-            place = _Place(point, getattr(source, "time", None), said)
-            places.append(place)
+            known = ledger.known_time(self.store, point, source, said)
+            places.append(_Place(point, known, said))
             if point not in remembered:
                 remembered[point] = self.store.facts(point)
-            if isinstance(source, ReadingOptions) and self._knows(source, place):
-                yield None
-                continue
-            yield Job(source, remembered[point])
-            remembered[point] = remembered[point] | said
-
-    def _knows(self, row: ReadingOptions, place: _Place) -> bool:
-        old = place.time and self.store.visit(place.point, place.time)
-        if not old or old.time != place.time:
-            return False
-        return (old.path, old.size) == file_of(row) and ledger.says_nothing_new(old, place.said)
+            yield None if known else Job(source, remembered[point])
+            if not known:
+                remembered[point] = remembered[point] | said
 
     def _commit(
         self, batch: Sequence[tuple[Measured | Failure | None, _Place]]
@@ -258,7 +267,7 @@ class Monitor:
 
 
 class _Place(NamedTuple):
-    """What is known of a recording before it is read: its point, time and stated facts."""
+    """A recording's point, its time if the store has it already, and the facts it came with."""
 
     point: Point
     time: datetime | None
@@ -267,7 +276,11 @@ class _Place(NamedTuple):
 
 def time_order(sources: Sequence[object]) -> list[int]:
     """Return the positions of recordings by time. Those whose time is in their file come last."""
-    times = [getattr(source, "time", None) for source in sources]
+    names = (os.path.basename(getattr(source, "path", None) or "") for source in sources)  # noqa: PTH119
+    times = [
+        getattr(source, "time", None) or dates.in_name(name, getattr(source, "date_order", None))
+        for source, name in zip(sources, names, strict=True)
+    ]
     return sorted(range(len(times)), key=lambda at: instant(times[at] or datetime.max))
 
 

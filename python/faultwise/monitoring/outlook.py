@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from faultwise.monitoring.rises import title
 
-# Fitted to ten runs to failure of FEMTO and IMS. docs/accuracy.md gives the errors on runs left out.
+# Fitted to ten runs to failure of FEMTO and IMS. docs/accuracy.md gives the errors.
 TIME_FACTOR, HALVING_DB = 1.3, 2.0
 SPREAD = 4.0
 
@@ -44,14 +44,18 @@ def growth(name: str, first: float, now: float, elapsed: timedelta) -> Growth:
     return Growth(name, 10 ** (now / 20), elapsed / doublings if grown else None)
 
 
-def time_left(age: timedelta, in_alert: timedelta, broad_rise: float) -> tuple[timedelta, timedelta]:
+def time_left(
+    age: timedelta, in_alert: timedelta, broad_rise: float, interval: timedelta
+) -> tuple[timedelta, timedelta]:
     """Return the range of time that a worn bearing is likely to last.
 
     A bearing that has run long, or whose wear has been slow, tends to last longer still. The end
     is near once the whole spectrum rises, by `broad_rise` decibels, and not just a resonance.
+    Recordings that are `interval` apart cannot tell a shorter time than that.
     """
-    seconds = TIME_FACTOR * math.sqrt(age.total_seconds() * in_alert.total_seconds())
+    seconds = TIME_FACTOR * math.sqrt(age.total_seconds() * (in_alert + interval).total_seconds())
     middle = timedelta(seconds=seconds * 2 ** (-max(broad_rise, 0) / HALVING_DB))
+    middle = max(middle, interval)
     return middle / SPREAD, middle * SPREAD
 
 

@@ -64,7 +64,13 @@ def unpack_visit(summary: str, details: bytes | None = None) -> Visit:
     fs, unit, channels, duration = kept["setup"]
     findings = tuple(Finding(*each) for each in kept["findings"])
     visit = Visit(
-        datetime.fromisoformat(kept["time"]), kept["level"], findings, fs, unit, (*channels,), duration
+        datetime.fromisoformat(kept["time"]),
+        kept["level"],
+        findings,
+        fs,
+        unit,
+        (*channels,),
+        duration,
     )
     visit.rpm, visit.load = kept["running"]
     visit.path, visit.size, visit.digest = kept["file"]

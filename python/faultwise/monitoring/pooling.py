@@ -1,4 +1,82 @@
+"""Naming a bearing's fault from snapshots that are each too short to show its pattern."""
+
+import math
 from dataclasses import dataclass
-@dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from faultwise.arrays import Floats
+from faultwise.machine.bearing import Bearing, identify
+from faultwise.monitoring.baseline import Array
+from faultwise.monitoring.visit import Visit
+from faultwise.plugins.opinion import Finding
+
+SNAPSHOTS = 16
+"""About how many are pooled. At three turns each, they match one recording of fifty."""
+
+_ORDERS = np.arange(1, 401) / 10
+_HARMONICS = np.arange(1, 4)
+_SHAFT_LINES = np.arange(2, 21)
+# Slip, and the error of a speed that so short a signal cannot confirm.
+_SLIPS = np.linspace(0.975, 1.025, 5)
+# A line's floor is the median this many orders to either side, past the width of a short line.
+_BESIDE = np.concatenate([np.linspace(-2, -0.6, 8), np.linspace(0.6, 2, 8)])
+# Noise passes about once in a million searches. A real floor is uneven, so 3 dB is also asked.
+_SURPRISE, _LEAST_RATIO = math.log(1e6), 2.0
+
+
+@dataclass(slots=True)
 class Pool:
-    def add(self, visit): return []
+    """The running mean of a point's envelope spectra, as power over each one's own floor."""
+
+    power: Array | None = None
+    count: int = 0
+
+    def add(self, visit: Visit) -> list[Finding]:
+        """Pool a recording if it is too short for a pattern, and return what the pool shows.
+
+        The finding is one to watch. It becomes an alert only with a rise.
+        """
+        curve, pattern = map(visit.measurements.get, ("envelope_spectrum", "bearing_pattern"))
+        bearing = _bearing(visit.facts.get("bearing"))
+        if not (curve and pattern and bearing and np.isnan(pattern.values).all()):
+            return []
+        assert curve.axis is not None
+        lines = 10 ** (np.nan_to_num(curve.values) / 10)
+        lines /= lines.mean(axis=1, keepdims=True)
+        power = np.array([np.interp(_ORDERS, curve.axis, each, right=1) for each in lines])
+        if self.power is None or self.power.shape != power.shape:
+            self.power, self.count = power, 0
+        self.count = min(self.count + 1, SNAPSHOTS)
+        self.power = self.power + (power - self.power) / self.count
+        parts = {"inner": bearing.bpfi, "outer": bearing.bpfo, "ball": 2 * bearing.bsf}
+        ratio, order, fault, channel = max(
+            (*_comb(each, order), fault, channel)
+            for channel, each in enumerate(self.power)
+            for fault, order in parts.items()
+        )
+        # Chernoff's bound, for the mean of so many exponentially distributed lines.
+        surprise = len(_HARMONICS) * self.count * (ratio - 1 - math.log(ratio))
+        if ratio < _LEAST_RATIO or surprise < _SURPRISE:
+            return []
+        detail = (
+            f"over the last {self.count} snapshots, harmonics of {order:.2f} x shaft speed stand "
+            f"out by {10 * math.log10(ratio):.1f} dB"
+        )
+        belief = float(np.interp(ratio, [_LEAST_RATIO, 2 * _LEAST_RATIO], [0.7, 0.95]))
+        return [Finding(fault, belief, order, visit.channels[channel], "watch", None, detail)]
+
+
+@lru_cache(256)
+def _bearing(stated: str | None) -> Bearing | None:
+    return identify(stated)[0]
+
+
+def _comb(power: Floats, order: float) -> tuple[float, float]:
+    """Return how far an order's harmonics stand above the floor and the shaft's, and where."""
+    places = np.outer(order * _SLIPS, _HARMONICS)
+    beside = np.sort(np.interp(places[..., None] + _BESIDE, _ORDERS, power))[..., len(_BESIDE) // 2]
+    shaft = np.interp(_SHAFT_LINES, _ORDERS, power).mean()
+    ratios = (np.interp(places, _ORDERS, power) / np.maximum(beside, shaft)).mean(axis=1)
+    return max(float(ratios.max()), 1e-9), float(places[ratios.argmax(), 0])

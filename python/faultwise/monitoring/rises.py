@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from faultwise.arrays import Floats
+from faultwise.evidence.rotor import FEWEST_TURNS
 from faultwise.monitoring.baseline import Baseline, Usual, decibels, raised
 from faultwise.monitoring.packing import numbers
 from faultwise.monitoring.thresholds import Rise, Thresholds
@@ -77,10 +78,14 @@ class Risen:
         )
 
 
-def compare(visit: Visit, name: str, rule: Rise, base: Baseline, limits: Thresholds) -> Risen | None:
+def compare(
+    visit: Visit, name: str, rule: Rise, base: Baseline, limits: Thresholds
+) -> Risen | None:
     """Return how far a measurement has risen; None if it, or its baseline, is missing."""
     usual = base.of(visit, name)
     if usual is None or not np.isfinite((measured := visit.measurements[name]).values).all():
+        return None
+    if rule.order and visit.rpm and visit.duration * visit.rpm / 60 < FEWEST_TURNS:
         return None
     unit, limit = measured.unit, _limit(measured, usual, rule, limits)
     now = decibels(measured.values, unit)

@@ -91,7 +91,7 @@ class State:
         if self.findings:
             return ", ".join(dict.fromkeys(finding.fault for finding in self.findings))
         if self.level in ("watch", *ALERTS):
-            return "unexplained rise" if self.growth else "high vibration"
+            return "unexplained rise" if self.growth else "abnormal vibration"
         return ""
 
     @property
@@ -115,6 +115,8 @@ class State:
         """What to do, in one sentence."""
         if self.source:
             return f"Inspect {self.source} first, and record this point again after the repair."
+        if self.latest == "stopped" and self.level == "danger":
+            return "Inspect the machine before it runs again."
         if self.silent and not self.alerting:
             return "Find out why its recordings have stopped coming."
         return _ACTIONS[self.level]

@@ -27,8 +27,9 @@ MIGRATIONS = (
             id INTEGER PRIMARY KEY, machine TEXT NOT NULL, name TEXT NOT NULL, facts TEXT NOT NULL,
             UNIQUE (machine, name))""",
         """CREATE TABLE visits (
-            point INTEGER NOT NULL, time INTEGER NOT NULL, summary TEXT NOT NULL,
+            point INTEGER NOT NULL, time INTEGER NOT NULL, file TEXT, summary TEXT NOT NULL,
             details BLOB NOT NULL, UNIQUE (point, time))""",
+        "CREATE INDEX files ON visits (point, file)",
         """CREATE TABLE feedback (
             point INTEGER NOT NULL, time INTEGER NOT NULL, said TEXT NOT NULL)""",
         "CREATE INDEX feedback_in_time ON feedback (point, time)",
@@ -120,14 +121,20 @@ class Store:
             *point,
             as_text(facts),
         )
-        row = *point, instant(visit.time), *pack_visit(visit)
-        self._run(f"REPLACE INTO visits VALUES ({_POINT}, ?, ?, ?)", *row)
+        row = *point, instant(visit.time), as_text(visit.path), *pack_visit(visit)
+        self._run(f"REPLACE INTO visits VALUES ({_POINT}, ?, ?, ?, ?)", *row)
 
     def visit(self, point: Point, time: datetime, details: bool = False) -> Visit | None:
         """Return the recording at this time, if there is one."""
         columns = "summary, details" if details else "summary"
         query = f"SELECT {columns} FROM visits WHERE point = {_POINT} AND time = ?"
         rows = self._run(query, *point, instant(time))
+        return unpack_visit(*rows[0]) if rows else None
+
+    def visit_from(self, point: Point, path: str | None) -> Visit | None:
+        """Return a recording that was read from this file, if there is one."""
+        query = f"SELECT summary FROM visits WHERE point = {_POINT} AND file = ? LIMIT 1"
+        rows = self._run(query, *point, as_text(path))
         return unpack_visit(*rows[0]) if rows else None
 
     def has_visit_after(self, point: Point, time: datetime) -> bool:
@@ -171,7 +178,9 @@ class Store:
 
     def feedback(self, point: Point, after: int = BEGINNING) -> list[Feedback]:
         """Return what users said after an instant, in order."""
-        query = f"SELECT said FROM feedback WHERE point = {_POINT} AND time > ? ORDER BY time, rowid"
+        query = (
+            f"SELECT said FROM feedback WHERE point = {_POINT} AND time > ? ORDER BY time, rowid"
+        )
         kept = [json.loads(said) for (said,) in self._run(query, *point, after)]
         read = datetime.fromisoformat
         return [
@@ -187,7 +196,8 @@ class Store:
     def states_at(self, machine: str, time: datetime, point: str | None = None) -> list[State]:
         """Return the last state up to this time of one point of a machine, or of each."""
         query = """SELECT (SELECT state FROM states WHERE point = points.id AND time <= ?1
-            ORDER BY time DESC LIMIT 1) FROM points WHERE machine = ?2 AND name = ifnull(?3, name)"""
+            ORDER BY time DESC LIMIT 1) FROM points
+            WHERE machine = ?2 AND name = ifnull(?3, name)"""
         rows = self._run(query, instant(time), machine, point)
         return [_STATE.validate_json(state) for (state,) in rows if state]
 
@@ -213,7 +223,11 @@ class Store:
         """Return a tracker that has taken nothing from `before` on, and the instant it reached."""
         query = f"SELECT tracker, time FROM trackers WHERE point = {_POINT} AND time < ?"
         rows = self._run(query, *point, before)
-        return (_TRACKER.validate_json(rows[0][0]), rows[0][1]) if rows else (Tracker(point), BEGINNING)
+        return (
+            (_TRACKER.validate_json(rows[0][0]), rows[0][1])
+            if rows
+            else (Tracker(point), BEGINNING)
+        )
 
     def standing(self) -> list[tuple[State, timedelta | None]]:
         """Return each point's standing state and usual interval."""
@@ -223,7 +237,7 @@ class Store:
         ]
 
     def _prepare(self) -> None:
-        """Refuse a file that is not a store before anything is written, then bring it up to date."""
+        """Refuse a file that is not a store before anything is written, and update a store."""
         # Asked twice, since another process may be creating the store at this moment.
         if not self._is_ours() and self.path and self.path.stat().st_size and not self._is_ours():
             raise self._foreign()

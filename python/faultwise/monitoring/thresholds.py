@@ -33,7 +33,9 @@ class Rise(_Options):
     fault: str | None = None
     """The fault that the rise points to."""
     order: PositiveFloat | None = None
-    """How often that fault repeats in a turn of the shaft."""
+    """How often that fault repeats in a turn of the shaft. The rule then needs six turns."""
+    beside: str | None = None
+    """A measurement that must have risen 3 dB less, or the fault is not named."""
     least: NonNegativeFloat = 0.0
     """The least increase that counts, in mm/s. It applies to velocities alone."""
     bands: PositiveInt = 1
@@ -42,6 +44,8 @@ class Rise(_Options):
     """How far the usual range may follow the measurement upwards while the baseline settles."""
 
 
+_ROW = "velocity_harmonics"
+
 # 3.5 dB is the customary 1.5 times the RMS, and 10 dB about three times. Velocity wanders more
 # with the process, so it must double, and twice a turn must treble. The bands' values were tuned
 # on the FEMTO and IMS runs to failure.
@@ -49,10 +53,10 @@ _RISES = {
     "rms": Rise(alert=3.5, danger=10),
     "band_levels": Rise(alert=3, bands=3, drift=3),
     "velocity_rms": Rise(alert=6, least=0.7),
-    "velocity_1x": Rise(alert=6, least=0.5, fault="unbalance", order=1),
-    "velocity_2x": Rise(alert=9.5, least=0.5, fault="misalignment", order=2),
+    "velocity_1x": Rise(alert=6, least=0.5, fault="unbalance", order=1, beside=_ROW),
+    "velocity_2x": Rise(alert=9.5, least=0.5, fault="misalignment", order=2, beside=_ROW),
     # This stands in for the velocity where the unit is not known, and no least rise can be set.
-    "amplitude_1x": Rise(alert=9.5, fault="unbalance", order=1),
+    "amplitude_1x": Rise(alert=9.5, fault="unbalance", order=1, beside="amplitude_harmonics"),
 }
 
 

@@ -18,7 +18,7 @@ from faultwise.monitoring.visit import Feedback, Point, Visit
 from faultwise.plugins.opinion import LEVELS, Finding, Level
 
 METHOD = 1
-"""Raised whenever a tracker or a state is stored or reached differently. Stores are then replayed."""
+"""Raised when trackers or states are stored or reached differently. Stores are then replayed."""
 
 BEARING_FAULTS = ("inner", "outer", "ball", "cage", "bearing")
 
@@ -174,12 +174,13 @@ class Tracker:
         if life.levels["alert" if level in ALERTS else "watch"].proven:
             rules = (_persistence(level, limits), *rules)
         # One recording is never an alert, but neither is it passed off as normal.
-        if level == "normal" and (seen.level in ALERTS or seen.findings or seen.own != "normal"):
+        if level == "normal" and (seen.level in ALERTS or seen.findings):
             level, since = "watch", life.levels["watch"].votes[0][1]
         if level == "normal":
             quiet: Standing = "learning" if base.count < limits.learning else "normal"
             return State(*self.point, visit.time, quiet, path=visit.path)
-        faults = faults or [life.faults[finding.fault] for finding in seen.findings]
+        if not faults and level == "watch":
+            faults = [life.faults[finding.fault] for finding in seen.findings]
         faults.sort(key=lambda each: -each.latch.total)
         findings = tuple(_at_most(each.finding, level) for each in faults)
         findings = tuple(sorted(findings, key=lambda each: each.level not in ALERTS))
@@ -202,7 +203,7 @@ class Tracker:
         if not (level in ALERTS and worn and seen_to_begin and self.interval):
             return None
         age = self.times[-1] - life.started
-        return outlook.time_left(age, elapsed + self.interval, median(life.broad_rises))
+        return outlook.time_left(age, elapsed, median(life.broad_rises), self.interval)
 
 
 def _baseline_for(visit: Visit, life: Life, limits: Thresholds) -> Baseline:
@@ -269,7 +270,8 @@ def _note(life: Life, visit: Visit, seen: Assessment) -> None:
         own = visit.notes.get("reason", ()) if seen.own != "normal" else ()
         sentences = [*(each.detail for each in seen.findings), *own, *(each.text for each in high)]
         episode.reasons = tuple(dict.fromkeys(filter(None, sentences)))
-        episode.rules = (*(each.as_rule() for each in high), *visit.notes.get("rules", ()))
+        worst_two = sorted(high, key=lambda each: -LEVELS.index(each.level))[:2]
+        episode.rules = (*(each.as_rule() for each in worst_two), *visit.notes.get("rules", ()))
 
 
 def _growth(

@@ -9,8 +9,9 @@ from typing import Any
 from faultwise.monitoring.state import Standing
 from faultwise.monitoring.store import Judged
 
-COLUMNS = ("machine", "point", "measurement", "channel", "unit", "version")
-COLUMNS_OF_A_VALUE = ("time", "value", "baseline", "limit", "level")
+_OF_A_TREND = ("machine", "point", "measurement", "channel", "unit", "version")
+_OF_A_VALUE = ("time", "value", "baseline", "limit", "level")
+COLUMNS = _OF_A_TREND + _OF_A_VALUE
 
 
 @dataclass(slots=True)
@@ -41,11 +42,11 @@ class Trend:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield a row of a table for each value, with None for NaN."""
-        names = {column: getattr(self, column) for column in COLUMNS}
+        names = {column: getattr(self, column) for column in _OF_A_TREND}
         series = self.times, self.values, self.baselines, self.limits, self.levels
         for row in zip(*series, strict=True):
             cells = (cell if cell == cell else None for cell in row)
-            yield names | dict(zip(COLUMNS_OF_A_VALUE, cells, strict=True))
+            yield names | dict(zip(_OF_A_VALUE, cells, strict=True))
 
 
 def trends_of(history: Sequence[Judged]) -> list[Trend]:

@@ -1,6 +1,8 @@
 from .denoising import plot_denoising as plot_denoising
 from .heat_maps import plot_rules as plot_rules
 from .page import write_report as write_report
+from .plant.page import write_plant_report as write_plant_report
+from .plant.plots import plot_trends as plot_trends
 from .plots import plot_beliefs as plot_beliefs
 from .plots import plot_confusion as plot_confusion
 from .plots import plot_coverage as plot_coverage

@@ -1,0 +1,165 @@
+"""`faultwise monitor`"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from faultwise.cli import options, outputs, terminal
+from faultwise.errors import InputError
+
+if TYPE_CHECKING:
+    from faultwise.monitoring.monitor import Monitor
+
+ALERT = 3
+"""The exit status that --fail-on-alert gives."""
+
+_NAME = "MACHINE[/POINT]"
+
+
+def monitor(
+    store: Annotated[Path, Argument(metavar="STORE", help="The history. It is made on first use.")],
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="[FILES_OR_MANIFEST]", help="Recordings, folders or manifests to add."),
+    ] = None,
+    watch: Annotated[bool, Option("--watch", help="Keep adding files as they land.")] = False,
+    settle: Annotated[
+        float, Option(metavar="SECONDS", min=0, help="How long a watched file must lie unchanged.")
+    ] = 5,
+    json: Annotated[bool, Option("--json", help="Print each change of state as JSON.")] = False,
+    fail_on_alert: Annotated[
+        bool, Option("--fail-on-alert", help=f"Exit with status {ALERT} if any alert stands.")
+    ] = False,
+    report: options.Report = None,
+    table: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the trends.")] = None,
+    export: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Write the history as a labelled manifest.")
+    ] = None,
+    confirm: Annotated[str | None, Option(metavar=_NAME, help="This alert was right.")] = None,
+    fault: Annotated[str | None, Option(metavar="NAME", help="What --confirm found.")] = None,
+    dismiss: Annotated[str | None, Option(metavar=_NAME, help="This alert was false.")] = None,
+    repaired: Annotated[str | None, Option(metavar=_NAME, help="Start a new baseline.")] = None,
+    at: Annotated[
+        str | None, Option(metavar="WHEN", help="The repair's time; by default, after the newest.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE.fw", help="A trained model, as one more source.")
+    ] = None,
+    evidence: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A plugin, as one more source.")
+    ] = None,
+    thresholds: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Thresholds for the store to keep.")
+    ] = None,
+    force: options.Force = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    *,
+    reading: options.Reading,
+) -> None:
+    """Say which machines are going bad, since when, and how fast.
+
+    It needs no labels and no training. Each recording needs a time: in its name, its file or a
+    manifest. Facts such as --rpm and --bearing are remembered for each point. With no files, it
+    shows how the plant stands.
+    """
+    from faultwise.cli import plant_inputs
+    from faultwise.cli.plant_output import Narrator
+    from faultwise.io import dates
+    from faultwise.monitoring.monitor import Monitor
+
+    if (fault and not confirm) or (at and not repaired):
+        raise InputError("--fault goes with --confirm, and --at with --repaired")
+    if not files and (watch or reading or not store.exists()):
+        lacking = "" if store.exists() else f"there is no store {store} yet: "
+        raise InputError(f"{lacking}give the recordings, their folder or a manifest")
+    own = [store, report, table, export, model, thresholds]
+    finder = plant_inputs.Finder(files or [], reading, [each for each in own if each])
+    rows = finder.rows(may_be_empty=watch)
+    guard = outputs.Guard([store, model, thresholds, *finder.read(rows)], force)
+    for output, kind in ((report, outputs.REPORT), (table, _TRENDS), (export, outputs.EDITABLE)):
+        if output and output.resolve() == store.resolve():
+            raise InputError(f"{output} is the store, and will not be overwritten")
+        guard.check(output, kind)
+    repair_time = dates.parse(at) if at else None
+    settings = _settings(model, evidence, thresholds)
+    terminal.outlive_reader()
+    with Monitor(store, **settings) as plant, options.workers(jobs, scheduler) as n_jobs:
+        narrator = Narrator(plant, json, n_jobs)
+        if repaired:  # first, since the files given now were recorded after it
+            plant.repaired(*_named(plant, repaired), time=repair_time)
+        if not watch:
+            narrator.add(rows)
+        if confirm:
+            plant.confirm(*_named(plant, confirm), fault=fault)
+        if dismiss:
+            plant.dismiss(*_named(plant, dismiss))
+        write: Callable[[], None] = partial(_write, plant, report, table, export)
+        if watch:
+            plant_inputs.watch(finder, settle, narrator.add_arrivals, write)
+        elif rows and narrator.failed == len(rows):
+            raise typer.Exit(terminal.REFUSED)
+        status = narrator.conclude(only_status=not files)
+        write()
+    if fail_on_alert and any(state.alerting for state in status):
+        raise typer.Exit(ALERT)
+    if narrator.failed and not watch:
+        raise typer.Exit(terminal.INCOMPLETE)
+
+
+def _settings(model: Path | None, evidence: list[str] | None, thresholds: Path | None) -> Any:
+    import tomllib
+
+    settings: dict[str, Any] = {"evidence": ["default", *(evidence or ())]}
+    if model:
+        from faultwise.diagnosis.diagnoser import Diagnoser
+        from faultwise.storage import load
+
+        settings["model"] = load(model)
+        if not isinstance(settings["model"], Diagnoser):
+            raise InputError(f"{model} was not trained on recordings")
+    if thresholds:
+        try:
+            settings["thresholds"] = tomllib.loads(thresholds.read_text("utf-8-sig"))
+        except (tomllib.TOMLDecodeError, UnicodeError) as error:
+            raise InputError(f"{thresholds} is not TOML: {error}") from error
+    return settings
+
+
+def _named(plant: Monitor, name: str) -> tuple[str, str | None]:
+    """Return the machine and point in "machine" or "machine/point". Either may hold a slash."""
+    for point in plant.store.points():
+        if name in (point.machine, str(point)):
+            return point.machine, None if name == point.machine else point.name
+    machine, _, point_name = name.partition("/")
+    return machine, point_name or None
+
+
+def _write(plant: Monitor, report: Path | None, table: Path | None, export: Path | None) -> None:
+    if report:
+        from faultwise.report.plant.page import write_plant_report
+
+        write_plant_report(report, plant)
+    if table:
+        from faultwise.io.tables import write_table
+        from faultwise.monitoring.trends import COLUMNS
+
+        write_table(table, COLUMNS, (list(row.values()) for row in plant.table()))
+    if export:
+        plant.export(export)
+    for path in filter(None, (report, table, export)):
+        terminal.note(f"Wrote {path}")
+
+
+def _is_trend_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"machine,point,measurement,channel,unit,version," in file.read(100)
+
+
+_TRENDS = outputs.Kind("is not a table of trends that faultwise wrote", _is_trend_table)

@@ -1,0 +1,1 @@
+"""The plant report, and figures of a monitor's trends."""
