@@ -37,7 +37,7 @@ def test_two_faults_at_once_give_no_verdict_and_name_both():
 def test_the_explanation_gives_the_rule_and_the_frequency():
     explanation = pickle.loads(pickle.dumps(fw.screen(rig("outer", rpm=1500)))).explain()
     assert explanation.rules[0].rule.beliefs["outer"] > 0.9
-    assert explanation.findings[0].order == pytest.approx(3.585, rel=0.02)
+    assert explanation.summary.startswith("alert: outer (harmonics of 3.5")
     assert "IF inner race pattern" in str(explanation)
 
 
@@ -56,7 +56,7 @@ def test_a_dead_sensor_gets_no_verdict(value):
 
 
 def test_too_few_turns_give_no_verdict_and_too_few_samples_an_error():
-    assert "shaft turns" in fw.screen(rig("outer").cut(0, 1500)).reason
+    assert "shaft turns" in str(fw.screen(rig("outer").cut(0, 1500)).unchecked)
     with pytest.raises(fw.InputError, match="shorter than one window"):
         fw.screen(rig("outer").cut(0, 500))
 

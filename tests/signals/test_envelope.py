@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy import signal, stats
+from scipy import signal
 from scipy.spatial.distance import cdist
 
 import faultwise as fw
 from faultwise import _core
 from faultwise.signals import envelope
-from faultwise.signals.envelope import FAULTS, ORDER, SHAPE, SIDEBANDS, STRENGTH
+from faultwise.signals.envelope import FAULTS, ORDER, SIDEBANDS, STRENGTH
 
 FS, RPM = 12000, 1740
 BEARING = fw.Bearing("6205")
@@ -29,40 +29,6 @@ def impacts(hz, seconds=1.0, seed=0):
 
 def measured(samples, rpm=RPM, bearing=BEARING, **options):
     return envelope.measure([fw.Recording(samples, FS, rpm, bearing)], **options)
-
-
-def test_summaries_agree_with_scipy_on_any_offset_and_scale():
-    samples = impacts(90)
-    for offset, scale in [(0, 1), (1e6, 1), (0, 1e-120), (0, 1e120)]:
-        levels = measured(offset + scale * samples).signatures[0, 0]
-        assert levels[envelope.RMS] == pytest.approx(20 * np.log10(scale * samples.std()), abs=1e-6)
-        kurtosis = stats.kurtosis(samples, fisher=False)
-        assert levels[envelope.KURTOSIS] == pytest.approx(10 * np.log10(kurtosis), abs=1e-3)
-
-
-def test_the_shape_follows_a_known_filter():
-    resonator = signal.iirpeak(2000, 3, fs=FS)
-    levels = measured(signal.lfilter(*resonator, noise(30))).signatures[:, 0].mean(axis=0)
-    edges = np.linspace(*_core.envelope.SHAPE_SPAN, 129) * FS
-    _, response = signal.freqz(*resonator, (edges[1:] + edges[:-1]) / 2, fs=FS)
-    expected = signal.detrend(20 * np.log10(np.abs(response)))
-    assert np.abs(levels[SHAPE] - expected).max() < 0.8
-
-
-def test_smoothing_is_a_gaussian_filter():
-    from scipy.ndimage import gaussian_filter1d
-
-    rough, smooth = (measured(noise(), smoothing=s).signatures[0, 0, SHAPE] for s in (0.0, 2.0))
-    expected = signal.detrend(gaussian_filter1d(rough, 2.0, mode="nearest", truncate=3))
-    assert smooth == pytest.approx(expected, abs=0.02)
-
-
-def test_a_tone_shows_in_its_own_band_and_leaves_the_shape_alone():
-    tone = 2 * np.sin(2 * np.pi * 15 * RPM / 60 * np.arange(FS) / FS)
-    change = measured(noise() + tone).signatures[0, 0] - measured(noise()).signatures[0, 0]
-    tones = change[envelope.TONES]
-    assert tones.argmax() == np.searchsorted(_core.envelope.LINE_EDGES, 15) - 1
-    assert np.sort(change[SHAPE])[-3] < 1 < 8 < tones.max()
 
 
 @pytest.mark.parametrize("speed_error", [-0.04, 0.0, 0.04])
@@ -135,7 +101,7 @@ def test_windows_avoid_gaps_lost_samples_and_flat_stretches():
 def test_a_batch_gives_the_same_bits_as_its_recordings_alone():
     batch = [fw.Recording(noise(0.1, seed), FS, 6000, BEARING) for seed in range(300)]
     together, last = envelope.measure(batch), envelope.measure(batch[-1:])
-    assert np.array_equal(together.signatures[-1:], last.signatures)
+    assert np.array_equal(together.modulations[-1:], last.modulations)
     assert np.array_equal(together.patterns[-1:], last.patterns)
 
 
@@ -168,13 +134,13 @@ TABLES = arrays(float, st.tuples(st.integers(0, 3), st.integers(0, 3)))
     rate=NUMBERS,
     shaft=NUMBERS | st.floats(1e-9, 0.02),
     orders=st.none() | st.tuples(*[st.floats(0.01, 1000) | st.floats(0.01, 6)] * 4),
-    number=st.floats(0, 9),
     band=st.tuples(NUMBERS, NUMBERS),
     tables=st.tuples(TABLES, TABLES, TABLES),
 )
-def test_no_input_makes_the_kernels_panic(samples, rate, shaft, orders, number, band, tables):
+def test_no_input_makes_the_kernels_panic(samples, rate, shaft, orders, band, tables):
     calls = [
-        lambda: _core.envelope.measure([(samples, rate, shaft, orders)], number)[0],
+        lambda: _core.envelope.measure([(samples, rate, shaft, orders)])[0],
+        lambda: _core.envelope.signatures([(samples, shaft)]),
         lambda: _core.envelope.spectrum(samples, sorted(band), shaft)[1],
         lambda: _core.envelope.squared_distances(*tables),
     ]

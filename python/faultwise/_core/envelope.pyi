@@ -12,6 +12,7 @@ __all__ = [
     "SHAPE_SPAN",
     "SHORTEST_WINDOW",
     "measure",
+    "signatures",
     "spectrum",
     "squared_distances",
 ]
@@ -24,7 +25,8 @@ SHAPE_SPAN: list[float]
 LINE_EDGES: list[float]
 
 def measure(
-    windows: Sequence[tuple[ArrayLike, float, float, Sequence[float] | None]], smoothing: float
+    windows: Sequence[tuple[ArrayLike, float, float, Sequence[float] | None]],
 ) -> tuple[Floats, Floats]: ...
+def signatures(windows: Sequence[tuple[ArrayLike, float]]) -> Floats: ...
 def squared_distances(rows: ArrayLike, references: ArrayLike, weights: ArrayLike) -> Floats: ...
 def spectrum(samples: ArrayLike, band: Sequence[float], top: float) -> tuple[float, Floats]: ...

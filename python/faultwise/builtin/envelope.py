@@ -9,7 +9,7 @@ from faultwise import _core
 from faultwise.errors import InputError
 from faultwise.plugins import Plugin
 from faultwise.signals import envelope
-from faultwise.signals.envelope import FAULTS, MODULATION, SIDEBANDS, STRENGTH
+from faultwise.signals.envelope import FAULTS, SIDEBANDS, STRENGTH
 from faultwise.signals.features import FeatureTable
 from faultwise.signals.windows import Windows
 
@@ -42,9 +42,9 @@ class EnvelopeFeatures(Plugin):
             )
         frames = (windows.signal[start : start + windows.length] for start in windows.starts)
         pieces = ((frame, windows.fs, shaft, orders) for frame in frames)
-        signatures, patterns = envelope.measure_pieces(pieces)
-        if np.isnan(patterns[~np.isnan(signatures[:, 0])]).any():
+        modulations, patterns = envelope.measure_pieces(pieces)
+        if np.isnan(patterns[~np.isnan(modulations)]).any():
             raise InputError(f"a rate of {windows.fs:g} Hz is too low for these fault frequencies")
         sidebands = patterns[:, [FAULTS.index(fault) for fault in _MODULATED], SIDEBANDS]
-        values = np.column_stack([patterns[..., STRENGTH], sidebands, signatures[:, MODULATION]])
+        values = np.column_stack([patterns[..., STRENGTH], sidebands, modulations])
         return FeatureTable(np.nan_to_num(values), _NAMES)

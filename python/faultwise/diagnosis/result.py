@@ -35,7 +35,7 @@ class Explanation:
     problems
         What is wrong with the signal.
     findings
-        The physical faults that were seen.
+        The physical faults that were seen, unless the summary lists them.
     sources
         What each source of evidence believed, and how far it was trusted.
     unchecked
@@ -93,6 +93,8 @@ class Diagnosis:
         The physical faults that are believed enough to act on, the worst first.
     healthy
         Whether the verdict is a class that the model holds to be healthy.
+    screened
+        Whether the labels are physical faults, as from `screen`, and not a user's classes.
     measurements
         What was measured; None for a row of a table.
     opinions
@@ -111,6 +113,7 @@ class Diagnosis:
     level: Level = "normal"
     findings: tuple[Finding, ...] = ()
     healthy: bool = False
+    screened: bool = False
     measurements: Measurements | None = field(default=None, repr=False, compare=False)
     opinions: Mapping[str, Opinion] = field(default_factory=dict, repr=False, compare=False)
     reliabilities: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
@@ -155,12 +158,15 @@ class Diagnosis:
             tuple(fired for fired in rules if fired.activation >= LEAST_ACTIVATION),
             tuple(reading for opinion in opinions for reading in opinion.readings),
             self.problems,
-            self.findings,
+            () if self.screened else self.findings,
             tuple(self._said_by(name) for name in self.reliabilities),
             self.unchecked,
         )
 
     def _summary(self) -> str:
+        if self.screened:
+            found = (f"{each}, with belief {each.belief:.2f}" for each in self.findings)
+            return f"{self.level}: {'; '.join(found) or self.reason}"
         if self.verdict is None:
             return f"Unknown: {self.reason}"
         belief = self.beliefs[self.verdict]

@@ -17,7 +17,7 @@ from faultwise.evidence.conditions.learning import condition_names
 from faultwise.evidence.learnt_rules import named_rules
 from faultwise.evidence.loudness import loudest_bands
 from faultwise.plugins.results import name_of
-from faultwise.signals.signature import RMS
+from faultwise.signals.signature import RMS, SHAPE, UNEVENNESS
 from faultwise.signals.window_plan import WindowPlan
 from faultwise.storage.building import build
 from faultwise.storage.stored import Stored
@@ -58,6 +58,8 @@ def migrate(old: Stored) -> Diagnoser:
 
 def _conditions(learnt: dict[str, Any], rules: RuleBase, classes: list[Any]) -> dict[str, Any]:
     kept = {name: value for name, value in learnt.items() if name not in ("rules", "patterns")}
+    # This place of a signature held a level that is no longer measured.
+    kept["weights"] = np.where(np.arange(SHAPE.stop) == UNEVENNESS, 0.0, learnt["weights"])
     own = slice(len(learnt["levels"]))
     known = KnownConditions(
         **kept,

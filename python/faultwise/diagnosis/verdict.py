@@ -7,6 +7,8 @@ from faultwise.errors import InputError
 from faultwise.plugins.opinion import LEVELS, Finding, Opinion
 from faultwise.signals.measurements import Measurements
 
+_FAINT = 0.25
+
 
 def conclude(
     beliefs: dict[Hashable, float],
@@ -55,6 +57,7 @@ def conclude(
         None if measured is None else measured.info.path,
         level,
         tuple(findings),
+        screened=of_faults,
         measurements=measured,
         opinions=opinions,
     )
@@ -87,13 +90,19 @@ def _why_unknown(
     of_faults: bool,
 ) -> str:
     ranked = sorted(beliefs, key=beliefs.__getitem__, reverse=True)
+    if of_faults:
+        worst_first = sorted(opinions.values(), key=lambda o: -LEVELS.index(o.level or "normal"))
+        if worst_first and worst_first[0].level not in (None, "normal"):
+            return worst_first[0].reason or "a source of evidence gave this level"
+        if ranked and beliefs[ranked[0]] > _FAINT:
+            return f"there is a faint sign of {ranked[0]}, too weak to act on"
+        partly = any(opinion.unchecked for opinion in opinions.values())
+        where = " in what could be checked" if partly else ""
+        return f"nothing abnormal found{where}, which is not proof of health"
     if sum(beliefs.values()) >= threshold and len(beliefs) > 1:
         rivals = ranked[:2] + [label for label in ranked[2:4] if beliefs[label] > 0.15]
         *first, last = (f"{label} ({beliefs[label]:.2f})" for label in rivals)
         return f"the evidence is split between {', '.join(first)} and {last}"
-    if of_faults:
-        reasons = [opinion.reason for opinion in opinions.values() if opinion.reason]
-        return "; ".join(reasons) or "nothing abnormal was found, which is not proof of health"
     if findings:
         return f"it shows {findings[0]}, which training did not tie to one class"
     leading = sorted(opinions.values(), key=lambda opinion: -sum(opinion.beliefs.values()))

@@ -9,10 +9,8 @@ from faultwise.plugins import Opinion, Plugin
 from faultwise.signals import signature
 from faultwise.signals.analysis import Analysis, shared
 from faultwise.signals.measurements import Measurement, Measurements
-from faultwise.signals.recording import Recording
 
 WIDE_BANDS = 8
-_PARTS, _FEWEST_PART_SAMPLES = 10, 256
 
 
 class Loudness(Plugin):
@@ -24,14 +22,9 @@ class Loudness(Plugin):
     """The samples in a window; by default those of 30 to 60 shaft turns."""
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
-        measured = shared(signature.Signatures(self.window), analyses)
         return [
-            own
-            | {
-                "loudest_part": _loudest_part(each.recording),
-                "loudest_bands": Measurement(loudest_bands(own["signature"].values), "dB"),
-            }
-            for each, own in zip(analyses, measured, strict=True)
+            own | _loudest(own["signature"].values)
+            for own in shared(signature.Signatures(self.window), analyses)
         ]
 
     def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
@@ -46,12 +39,10 @@ def loudest_bands(signatures: Floats) -> Floats:
     return highest
 
 
-def _loudest_part(recording: Recording) -> Measurement:
-    """Return the RMS of the loudest tenth of each channel."""
-    columns = recording.columns
-    parts = min(_PARTS, max(len(columns) // _FEWEST_PART_SAMPLES, 1))
-    length = len(columns) // parts
-    cut = columns[: parts * length].reshape(parts, length, -1)
-    means = np.einsum("ijk->ik", cut) / length
-    variances = np.einsum("ijk,ijk->ik", cut, cut) / length - means**2
-    return Measurement(np.sqrt(np.fmax.reduce(variances).clip(0)), recording.unit)
+def _loudest(signatures: Floats) -> dict[str, Measurement]:
+    """Return the loudest tenth of any window, in decibels of the signal's unit, and the bands."""
+    parts = signatures[..., signature.RMS] + signatures[..., signature.UNEVENNESS]
+    return {
+        "loudest_part": Measurement(parts.max(axis=1, initial=-np.inf), "dB"),
+        "loudest_bands": Measurement(loudest_bands(signatures), "dB"),
+    }

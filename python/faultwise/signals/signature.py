@@ -1,7 +1,7 @@
 """The signature of a spectrum: the levels by which a machine in a known condition is recognised.
 
-Each is in decibels: the RMS, the level and tilt of the spectrum's floor, the kurtosis, the
-modulation once a turn, the tones in bands of shaft orders, and the floor's shape in fixed bands.
+Each is in decibels: the RMS, the level and tilt of the spectrum's floor, the kurtosis, the lead
+of the loudest tenth, the tones in bands of shaft orders, and the floor's shape in fixed bands.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,8 +23,8 @@ BANDS = _core.envelope.SHAPE_BANDS
 BAND_WIDTH = float(np.ptp(_core.envelope.SHAPE_SPAN)) / BANDS
 """As a share of the sampling rate."""
 
-RMS, FLOOR, TILT, KURTOSIS, MODULATION = range(5)
-TONES = slice(MODULATION + 1, MODULATION + len(_core.envelope.LINE_EDGES))
+RMS, FLOOR, TILT, KURTOSIS, UNEVENNESS = range(5)
+TONES = slice(UNEVENNESS + 1, UNEVENNESS + len(_core.envelope.LINE_EDGES))
 SHAPE = slice(TONES.stop, TONES.stop + BANDS)
 """Where each part lies in a channel's signature."""
 
@@ -115,7 +115,7 @@ def level_name(level: int, fs: float, rpm: float | None) -> str:
         return f"the band from {low:.0f} to {low + BAND_WIDTH * fs:.0f} Hz"
     if level >= TONES.start:
         low, high = _core.envelope.LINE_EDGES[level - TONES.start :][:2]
-        hz = _turns_per_sample(fs, rpm) * fs
+        hz = turns_per_sample(fs, rpm) * fs
         if rpm and high - low == 1:
             return f"the tone at {low + 0.5:g} x shaft speed ({(low + 0.5) * hz:.1f} Hz)"
         return f"the tones from {low * hz:.0f} to {high * hz:.0f} Hz"
@@ -124,7 +124,7 @@ def level_name(level: int, fs: float, rpm: float | None) -> str:
         FLOOR: "the broadband level",
         TILT: "the high frequencies against the low",
         KURTOSIS: "the kurtosis",
-        MODULATION: "the once-a-turn modulation" if rpm else "the slow modulation",
+        UNEVENNESS: "the loudest moment against the rest",
     }[level]
 
 
@@ -141,7 +141,8 @@ def _smoothing(deviation: float) -> Floats:
     return matrix
 
 
-def _turns_per_sample(fs: float, rpm: float | None) -> float:
+def turns_per_sample(fs: float, rpm: float | None) -> float:
+    """Return the speed as the kernels take it, assuming one if it is not known."""
     if rpm is None:
         return min(ASSUMED_RPM / 60 / fs, 0.01)
     if rpm / 60 >= fs / 2:
@@ -152,13 +153,13 @@ def _turns_per_sample(fs: float, rpm: float | None) -> float:
 def _of(recordings: Sequence[Recording], spans: Sequence[Stretches]) -> Iterator[Floats]:
     """Yield each recording's signatures, the kernel copying only a few windows at a time."""
     pieces = (
-        (channel[start:end], each.fs, _turns_per_sample(each.fs, each.rpm), None)
+        (channel[start:end], turns_per_sample(each.fs, each.rpm))
         for each, windows in zip(recordings, spans, strict=True)
         for channel in each.columns.T
         for start, end in windows
     )
     calls = iter(lambda: list(islice(pieces, _PIECES_PER_CALL)), [])
-    parts = [_core.envelope.measure(some, 0.0)[0] for some in calls]
+    parts = [_core.envelope.signatures(some) for some in calls]
     levels, at = np.concatenate([np.empty((0, SHAPE.stop)), *parts]), 0
     for each, windows in zip(recordings, spans, strict=True):
         channels = each.columns.shape[1]

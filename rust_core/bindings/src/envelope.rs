@@ -23,12 +23,27 @@ pub mod envelope {
 
     type WindowArgument<'py> = (Floats<'py>, f64, f64, Option<[f64; FAULTS]>);
 
-    /// The signature and fault patterns of each window, given as (samples, rate, shaft, orders).
+    /// The signature of each window, given as its samples and its shaft turns per sample.
+    #[pyfunction]
+    fn signatures<'py>(
+        py: Python<'py>,
+        windows: Vec<(Floats<'py>, f64)>,
+    ) -> Result<Output<'py, f64>> {
+        let windows = windows
+            .iter()
+            .map(|(samples, shaft)| Ok((samples.vector()?, *shaft)))
+            .collect::<Result<Vec<_>>>()?;
+        let mut signatures = Output::new(py, &[windows.len(), SIGNATURE_WIDTH])?;
+        let out = signatures.values();
+        py.detach(|| kernel::signatures(&windows, out))?;
+        Ok(signatures)
+    }
+
+    /// The modulation and fault patterns of each window, given as (samples, rate, shaft, orders).
     #[pyfunction]
     fn measure<'py>(
         py: Python<'py>,
         windows: Vec<WindowArgument<'py>>,
-        smoothing: f64,
     ) -> Result<(Output<'py, f64>, Output<'py, f64>)> {
         let windows = windows
             .iter()
@@ -36,11 +51,11 @@ pub mod envelope {
                 Ok(Window { samples: samples.vector()?, rate, shaft, orders })
             })
             .collect::<Result<Vec<_>>>()?;
-        let mut signatures = Output::new(py, &[windows.len(), SIGNATURE_WIDTH])?;
+        let mut modulations = Output::new(py, &[windows.len()])?;
         let mut patterns = Output::new(py, &[windows.len(), FAULTS, PATTERN_WIDTH])?;
-        let outputs = (signatures.values(), patterns.values());
-        py.detach(|| kernel::measure(&windows, smoothing, outputs.0, outputs.1))?;
-        Ok((signatures, patterns))
+        let outputs = (modulations.values(), patterns.values());
+        py.detach(|| kernel::measure(&windows, outputs.0, outputs.1))?;
+        Ok((modulations, patterns))
     }
 
     /// The weighted sum of squared differences between each row and each reference.

@@ -11,11 +11,10 @@ from faultwise.arrays import Floats, Indices
 from faultwise.evidence.conditions.observations import (
     OTHER_SPEED_TOLERANCE,
     SAME_SPEED,
-    SPEED_BOUND,
     Observations,
     squared_distances,
 )
-from faultwise.signals.signature import SHAPE
+from faultwise.signals.signature import SHAPE, TONES
 
 # Chance moves each band on its own, while a real mismatch moves many together and so counts as
 # fewer independent readings. Both were tuned on CWRU and HIT.
@@ -78,11 +77,11 @@ class KnownConditions:
         return Observations(self.levels, self.noise, self.log_speeds)
 
     def weights_for(self, speed_is_known: bool) -> Floats:
-        """Return the weights, without the levels that such a recording cannot be judged on."""
+        """Return the weights, without the tones if they were placed by another kind of speed."""
         if speed_is_known == (self.usual_rpm is not None):
             return self.weights
         weights = self.weights.copy()
-        weights[:, SPEED_BOUND] = 0.0
+        weights[:, TONES] = 0.0
         return weights
 
     def match(self, windows: Observations) -> Match:

@@ -19,14 +19,10 @@ from faultwise.signals.signature import (
     BAND_WIDTH,
     BANDS,
     FLOOR,
-    MODULATION,
     SHAPE,
     TONES,
     smoothed,
 )
-
-SPEED_BOUND = slice(MODULATION, TONES.stop)
-"""The levels that are measured in shaft orders, and mean something else with no speed."""
 
 SAME_SPEED = 0.005
 """Speeds within this share of each other, an induction motor's slip, are one operating point."""
@@ -112,7 +108,7 @@ def even_weights(windows: Observations) -> Floats:
     weights = np.full(shape, 1 / (BANDS * shape[0]))
     if len(set(np.isnan(windows.log_speeds))) > 1:
         # Whether a recording came with its speed must not become a clue to its class.
-        weights[:, SPEED_BOUND] = 0.0
+        weights[:, TONES] = 0.0
     return weights
 
 

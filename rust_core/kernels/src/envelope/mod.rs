@@ -1,5 +1,5 @@
 //! What a window says about a machine: the signature of its spectrum, and the fault patterns in
-//! its envelope. Both come from one transform of the window.
+//! its envelope.
 //!
 //! Frequencies are in cycles per sample throughout. The work is in single precision, on samples
 //! scaled to unit variance, since every result is a level in decibels.
@@ -19,7 +19,7 @@ use crate::simd::{self, Simd};
 use demodulation::{EnvelopePair, OVERSAMPLING};
 pub use distances::squared_distances;
 pub use patterns::{FAULTS, FEWEST_TURNS, PATTERN_WIDTH};
-pub use signature::{LINE_EDGES, SHAPE_BANDS, SHAPE_SPAN, SIGNATURE_WIDTH};
+pub use signature::{LINE_EDGES, SHAPE_BANDS, SHAPE_SPAN, SIGNATURE_WIDTH, signatures};
 use spectrum::Spectrum;
 
 /// The fewest samples in a window: three spectral lines to a band of the signature.
@@ -40,18 +40,12 @@ pub struct Window<'a> {
     pub orders: Option<[f64; FAULTS]>,
 }
 
-/// Fills a row of `signatures` and a row of `patterns` for each window. The signatures' shapes are
-/// smoothed with a bell whose deviation is `smoothing` bands.
+/// Fills in each window's depth of modulation once a turn, in decibels, and its row of `patterns`.
 ///
 /// Whatever cannot be measured is NaN: everything for a window that is flat or not finite, and the
 /// patterns for one that has no fault orders or too few turns.
-pub fn measure(
-    windows: &[Window],
-    smoothing: f64,
-    signatures: &mut [f64],
-    patterns: &mut [f64],
-) -> Result<()> {
-    check_size("the size of the signatures", signatures.len(), windows.len() * SIGNATURE_WIDTH)?;
+pub fn measure(windows: &[Window], modulations: &mut [f64], patterns: &mut [f64]) -> Result<()> {
+    check_size("the number of modulations", modulations.len(), windows.len())?;
     check_size("the size of the patterns", patterns.len(), windows.len() * FAULTS * PATTERN_WIDTH)?;
     for window in windows {
         check_length(window.samples.len())?;
@@ -62,38 +56,21 @@ pub fn measure(
         let turning = window.shaft > 0.0 && window.shaft < 0.5;
         require(turning, "the shaft speed", "positive and under half the sampling rate")?;
     }
-    require((0.0..=8.0).contains(&smoothing), "the smoothing", "between 0 and 8 bands")?;
-    let bell = signature::bell(smoothing);
-    let rows = signatures
-        .chunks_exact_mut(SIGNATURE_WIDTH)
-        .zip(patterns.chunks_exact_mut(FAULTS * PATTERN_WIDTH));
-    parallel::for_each(windows.iter().zip(rows), |(window, (signature, patterns))| {
-        measure_window(window, &bell, signature, patterns);
+    let rows = modulations.iter_mut().zip(patterns.chunks_exact_mut(FAULTS * PATTERN_WIDTH));
+    parallel::for_each(windows.iter().zip(rows), |(window, (modulation, patterns))| {
+        *modulation = measure_window(window, patterns);
     });
     Ok(())
 }
 
 #[pulp::with_simd(measure_window = simd::arch())]
 #[inline(always)]
-fn measure_window_with<S: Simd>(
-    simd: S,
-    window: &Window<'_>,
-    bell: &[f32],
-    signature: &mut [f64],
-    patterns: &mut [f64],
-) {
+fn measure_window_with<S: Simd>(simd: S, window: &Window<'_>, patterns: &mut [f64]) -> f64 {
     patterns.fill(f64::NAN);
-    let Some(spectrum) = Spectrum::of(simd, window.samples) else {
-        return signature.fill(f64::NAN);
-    };
-    let modulation = patterns::search(&spectrum, window, patterns);
-    signature::describe(
-        &spectrum,
-        window.shaft * spectrum.length() as f64,
-        modulation,
-        bell,
-        signature,
-    );
+    match Spectrum::of(simd, window.samples) {
+        Some(spectrum) => patterns::search(&spectrum, window, patterns),
+        None => f64::NAN,
+    }
 }
 
 /// The envelope spectrum of the whitened signal between two frequencies, up to `top`.

@@ -5,7 +5,10 @@
 //! the tones are taken apart, in bands of shaft orders.
 
 use super::decibels::{NOISE_BIAS, decibels, mean, power_of};
-use super::spectrum::Spectrum;
+use super::spectrum::{Spectrum, moments};
+use crate::error::{Result, check_size, require};
+use crate::parallel;
+use crate::simd::{self, Simd};
 
 /// The number of equal bands of the shape.
 pub const SHAPE_BANDS: usize = 128;
@@ -14,20 +17,47 @@ pub const SHAPE_SPAN: [f64; 2] = [0.002, 0.4];
 /// The edges of the bands of tones, in shaft orders.
 pub const LINE_EDGES: [f64; 14] =
     [0.5, 1.5, 2.5, 3.5, 5.5, 8.5, 12.5, 18.5, 26.5, 37.5, 52.5, 74.5, 105.5, 150.5];
-/// The variance, the floor's level, its tilt, the kurtosis and the once-a-turn modulation.
+/// The variance, the floor's level, its tilt, the kurtosis and the loudest part's lead.
 const SUMMARIES: usize = 5;
 /// The summaries, then the bands of tones, then the shape.
 pub const SIGNATURE_WIDTH: usize = SUMMARIES + LINE_EDGES.len() - 1 + SHAPE_BANDS;
 
+/// A window's loudest part is one of so many.
+const PARTS: usize = 10;
+
+/// Fills a row of `signatures` for each window, given as its samples and its shaft turns per
+/// sample. A window that is flat or not finite gives NaN.
+pub fn signatures(windows: &[(&[f64], f64)], signatures: &mut [f64]) -> Result<()> {
+    check_size("the size of the signatures", signatures.len(), windows.len() * SIGNATURE_WIDTH)?;
+    for &(samples, shaft) in windows {
+        super::check_length(samples)?;
+        let turning = shaft > 0.0 && shaft < 0.5;
+        require(turning, "the shaft speed", "positive and under half the sampling rate")?;
+    }
+    let rows = signatures.chunks_exact_mut(SIGNATURE_WIDTH);
+    parallel::for_each(windows.iter().zip(rows), |(&(samples, shaft), signature)| {
+        sign(samples, shaft, signature);
+    });
+    Ok(())
+}
+
+#[pulp::with_simd(sign = simd::arch())]
+#[inline(always)]
+fn sign_with<S: Simd>(simd: S, samples: &[f64], shaft: f64, signature: &mut [f64]) {
+    let Some(spectrum) = Spectrum::of(simd, samples) else {
+        return signature.fill(f64::NAN);
+    };
+    let mut loudest = 0.0_f64;
+    for part in samples.chunks_exact(samples.len() / PARTS) {
+        loudest = loudest.max(moments(simd, part).1);
+    }
+    let unevenness = (10.0 * loudest.log10() - spectrum.variance).max(0.0);
+    describe(&spectrum, shaft * spectrum.length() as f64, unevenness, signature);
+}
+
 /// Writes the signature of a spectrum that covers this many shaft turns.
 #[inline(always)]
-pub fn describe(
-    spectrum: &Spectrum,
-    turns: f64,
-    modulation: f64,
-    bell: &[f32],
-    signature: &mut [f64],
-) {
+fn describe(spectrum: &Spectrum, turns: f64, unevenness: f64, signature: &mut [f64]) {
     let [first, last] = SHAPE_SPAN.map(|edge| edge * spectrum.length() as f64);
     let band_width = (last - first) / SHAPE_BANDS as f64;
     let edge = |band: usize| (first + band_width * band as f64) as usize;
@@ -53,7 +83,6 @@ pub fn describe(
         *tone = f64::from(decibels(1.0 + ratio));
     }
 
-    let floor = smoothed(&floor, bell);
     // Speed, load and the sensor's gain mostly lift and tilt the floor, so those are split off.
     let count = SHAPE_BANDS as f64;
     let slope =
@@ -66,30 +95,5 @@ pub fn describe(
     }
     let kurtosis = 10.0 * spectrum.kurtosis.log10();
     let variance = spectrum.variance;
-    summaries.copy_from_slice(&[variance, variance + level, tilt, kurtosis, modulation]);
-}
-
-/// The weights, summing to 1, of a bell with this deviation.
-pub fn bell(deviation: f64) -> Vec<f32> {
-    let reach = (3.0 * deviation) as i32;
-    let height = |offset: i32| (-0.5 * (f64::from(offset) / deviation.max(0.1)).powi(2)).exp();
-    let total: f64 = (-reach..=reach).map(height).sum();
-    (-reach..=reach).map(|offset| (height(offset) / total) as f32).collect()
-}
-
-/// The floor averaged under the bell, its end bands standing in for those beyond.
-#[inline(always)]
-fn smoothed(floor: &[f32; SHAPE_BANDS], bell: &[f32]) -> [f32; SHAPE_BANDS] {
-    let reach = bell.len() / 2;
-    let mut extended = [floor[SHAPE_BANDS - 1]; 2 * SHAPE_BANDS];
-    extended[..reach].fill(floor[0]);
-    extended[reach..][..SHAPE_BANDS].copy_from_slice(floor);
-    let mut smooth = [0.0; SHAPE_BANDS];
-    for (offset, weight) in bell.iter().enumerate() {
-        let shifted = &extended[offset..][..SHAPE_BANDS];
-        for band in 0..SHAPE_BANDS {
-            smooth[band] += weight * shifted[band];
-        }
-    }
-    smooth
+    summaries.copy_from_slice(&[variance, variance + level, tilt, kurtosis, unevenness]);
 }

@@ -115,7 +115,7 @@ fn floors(levels: &[f32]) -> [f32; FLOOR_PIECES + 1] {
 
 /// The mean and variance. Measuring from the first sample keeps them exact on any offset.
 #[inline(always)]
-fn moments<S: Simd>(simd: S, samples: &[f64]) -> (f64, f64) {
+pub fn moments<S: Simd>(simd: S, samples: &[f64]) -> (f64, f64) {
     let (first, count) = (samples[0], samples.len() as f64);
     let (chunks, rest) = samples.as_chunks::<LANES>();
     let (mut sums, mut squares) = (F64x8::splat(simd, 0.0), F64x8::splat(simd, 0.0));
