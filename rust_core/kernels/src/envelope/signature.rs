@@ -30,7 +30,7 @@ const PARTS: usize = 10;
 pub fn signatures(windows: &[(&[f64], f64)], signatures: &mut [f64]) -> Result<()> {
     check_size("the size of the signatures", signatures.len(), windows.len() * SIGNATURE_WIDTH)?;
     for &(samples, shaft) in windows {
-        super::check_length(samples)?;
+        super::check_length(samples.len())?;
         let turning = shaft > 0.0 && shaft < 0.5;
         require(turning, "the shaft speed", "positive and under half the sampling rate")?;
     }
