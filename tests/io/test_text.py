@@ -209,7 +209,24 @@ def test_timestamps_across_midnight(read, spelling):
     assert (recording.fs, recording.gaps) == (FS, ())
 
 
-@pytest.mark.parametrize("lost", ["", "NaN", "NA", "#N/A", "null", "inf", "-"])
+@pytest.mark.parametrize(
+    "lost",
+    [
+        "",
+        "NaN",
+        "NA",
+        "#N/A",
+        "null",
+        "inf",
+        "-",
+        "OVER",
+        "Err:502",
+        "#WERT!",
+        "9.9E+37",
+        "-9999",
+        "1.#QNAN",
+    ],
+)
 def test_a_lost_value_keeps_its_place(read, lost):
     expected = XY.copy()
     expected[[0, 250], 1] = np.nan
@@ -229,15 +246,15 @@ def test_a_repeated_header_is_a_gap(read):
 
 @pytest.mark.parametrize("line", [1, 3, 300, N + 1])
 def test_a_bad_cell_is_named(read, line):
-    with pytest.raises(fw.InputError, match=f"line {line + 1}, column 2: 'OVER' is not a number"):
-        read(with_line(CLEAN, line, "0.5,OVER,0.1\n"))
+    with pytest.raises(fw.InputError, match=f"line {line + 1}, column 2: 'lots' is not a number"):
+        read(with_line(CLEAN, line, "0.5,lots,0.1\n"))
 
 
 @pytest.mark.parametrize("line", [3, 300])
 @pytest.mark.parametrize(("row", "header"), [("{x}", "x\n"), ("{x},{y}", "x,y\n"), ("{x},{y}", "")])
 def test_words_among_the_samples_drop_nothing(read, row, header, line):
-    words = row.format(x="ERR", y="ERR") + "\n"
-    with pytest.raises(fw.InputError, match=f"line {line + 1}, column 1: 'ERR'"):
+    words = row.format(x="pause", y="pause") + "\n"
+    with pytest.raises(fw.InputError, match=f"line {line + 1}, column 1: 'pause'"):
         read(with_line(table(row, header), line, words), fs=FS)
 
 
@@ -247,7 +264,10 @@ def test_words_among_the_samples_drop_nothing(read, row, header, line):
         ("", "empty"),
         ("time,x\n", "no columns of numbers"),
         (CLEAN.replace(",-", ",x-"), "is not a number"),
-        (table("{t:.4f},x,{x}\n{t:.4f},y,{y}", "time,axis,value\n"), "mix several signals"),
+        (
+            table("{t:.4f},x,{x}\n{t:.4f},y,{y}", "time,axis,value\n"),
+            "different recordings or sensors",
+        ),
         (table("{t:.4f}", "time\n"), "no signal"),
         (with_line(CLEAN, 50, "0.1,0.2,0.3,0.4\n"), "line 51 has 4 cells"),
         (table("{c},{c}"), "decimal comma, or two numbers"),

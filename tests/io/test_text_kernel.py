@@ -18,7 +18,7 @@ from faultwise import InputError, _core
 @settings(max_examples=150)
 def test_numbers_are_rounded_as_python_rounds_them(values, form, decimal):
     cells = [format(value, form) for value in values]
-    table, _, _ = _core.text.parse("\n".join(cells).replace(".", decimal), "n", ";", decimal)
+    table, *_ = _core.text.parse("\n".join(cells).replace(".", decimal), "n", ";", decimal)
     np.testing.assert_array_equal(table[:, 0], list(map(float, cells)))
 
 
@@ -26,14 +26,15 @@ def test_numbers_are_rounded_as_python_rounds_them(values, form, decimal):
 def test_rows_stay_in_order_across_pieces_and_empty_lines(end):
     values = np.arange(120_000).reshape(-1, 2) / 8
     text = "".join(f"{a},{b}{end}" + f",{end}" * (a % 1000 == 0) for a, b in values.tolist())
-    table, rows, written = _core.text.parse(text, "nnn", ",", ".")
+    table, rows, written, _ = _core.text.parse(text, "nnn", ",", ".")
     np.testing.assert_array_equal(table[:rows, :2], values)
     assert written == [True, True, False]
 
 
 @pytest.mark.parametrize("cell", ["1.5.2", "1e", "--1", "1 2", "-", ".", "1x", '"1', "nano", "1,2"])
 def test_a_cell_is_never_read_in_part(cell):
-    assert _core.text.parse(f"{cell};3\n", "nn", ";", ".") is None
+    text = "1.5;2\n" * 50 + f"\n{cell};3\n" + "1.5;2\n" * 50
+    assert _core.text.parse(text, "nn", ";", ".")[3] == [(50, 51, f"{cell};3")]
 
 
 @given(
@@ -47,5 +48,18 @@ def test_a_cell_is_never_read_in_part(cell):
 @settings(max_examples=300)
 def test_no_text_causes_a_panic(text, columns, separator, decimal, header, footer):
     with contextlib.suppress(InputError):
-        if parsed := _core.text.parse(text, columns, separator, decimal, header, footer):
-            assert parsed[1] <= len(parsed[0])
+        parsed = _core.text.parse(text * 9, columns, separator, decimal, header, footer)
+        assert parsed[1] <= len(parsed[0])
+
+
+@given(st.lists(st.text("0123456789.-", min_size=1, max_size=9), min_size=1, max_size=20))
+@settings(max_examples=300)
+def test_short_cells_are_read_as_python_reads_them_or_handed_back(cells):
+    table, rows, _, odd = _core.text.parse("\r\n".join(cells * 20), "n", ";", ".")
+    refused = {row for row, _, _ in odd}
+    assert rows == 20 * len(cells)
+    for row, cell in enumerate(cells * 20):
+        try:
+            assert (row in refused, repr(table[row, 0].item())) == (False, repr(float(cell)))
+        except ValueError:
+            assert row in refused

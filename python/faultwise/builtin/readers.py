@@ -7,27 +7,24 @@ from typing import Literal
 from pydantic import Field
 
 from faultwise.io.contents import Contents
-from faultwise.io.formats import instruments, tabular, text, variables
-from faultwise.io.tables import XLS_MAGIC, XLSX_MAGIC
+from faultwise.io.formats import excel, json_files, matlab, npy, parquet, tdms, text, uff, wav
+from faultwise.io.workbooks import XLSX_MAGIC, is_workbook
 from faultwise.plugins import Plugin
 
 
-def _is_npz(head: bytes) -> bool:
-    return head.startswith(XLSX_MAGIC) and b".npy" in head
-
-
 class MatReader(Plugin):
-    """MATLAB files of any version, and other HDF5 files."""
+    """MATLAB files of any version, Octave's text files, and other HDF5 files."""
 
     name = "mat"
 
     def claims(self, path: Path, head: bytes) -> bool:
         # Version 4 has no signature.
         is_version_4 = path.suffix.lower() == ".mat" and b"\0" in head[:4]
-        return is_version_4 or bool(re.match(rb"MATLAB \d\.\d MAT-file|\x89HDF", head))
+        is_octave = head.startswith(matlab.OCTAVE_MAGIC)
+        return is_version_4 or is_octave or bool(re.match(rb"MATLAB \d\.\d MAT-file|\x89HDF", head))
 
     def read(self, path: Path) -> Contents:
-        return variables.read_mat(path)
+        return matlab.read_mat(path)
 
 
 class NumpyReader(Plugin):
@@ -36,22 +33,25 @@ class NumpyReader(Plugin):
     name = "numpy"
 
     def claims(self, path: Path, head: bytes) -> bool:
-        return head.startswith(b"\x93NUMPY") or _is_npz(head)
+        return head.startswith(b"\x93NUMPY") or (
+            head.startswith(XLSX_MAGIC) and not is_workbook(head)
+        )
 
     def read(self, path: Path) -> Contents:
-        return variables.read_numpy(path)
+        return npy.read_numpy(path)
 
 
 class WavReader(Plugin):
-    """WAV files, in PCM of any depth or in floating point."""
+    """WAV files, in PCM of any depth or in floating point, and FLAC files."""
 
     name = "wav"
 
     def claims(self, path: Path, head: bytes) -> bool:
-        return head.startswith((b"RIFF", b"RIFX", b"RF64")) and head[8:12] == b"WAVE"
+        is_wav = head.startswith((b"RIFF", b"RIFX", b"RF64")) and head[8:12] == b"WAVE"
+        return is_wav or head.startswith(b"fLaC")
 
     def read(self, path: Path) -> Contents:
-        return instruments.read_wav(path)
+        return wav.read_wav(path)
 
 
 class TdmsReader(Plugin):
@@ -63,7 +63,7 @@ class TdmsReader(Plugin):
         return head.startswith(b"TDSm")
 
     def read(self, path: Path) -> Contents:
-        return instruments.read_tdms(path)
+        return tdms.read_tdms(path)
 
 
 class UffReader(Plugin):
@@ -76,19 +76,24 @@ class UffReader(Plugin):
         return bool(re.match(rb"\s* {4}-1 *\r?\n +\d+.*[A-Za-z]", head, re.S))
 
     def read(self, path: Path) -> Contents:
-        return instruments.read_uff(path)
+        return uff.read_uff(path)
 
 
 class ExcelReader(Plugin):
-    """Excel workbooks, XLSX and XLS."""
+    """Excel workbooks, XLSX and XLS, and OpenDocument's."""
 
     name = "excel"
 
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of numbers that are stored as text."""
+    skip_rows: int = Field(0, ge=0)
+    """How many rows to ignore at the top of each sheet."""
+
     def claims(self, path: Path, head: bytes) -> bool:
-        return head.startswith((XLSX_MAGIC, XLS_MAGIC)) and not _is_npz(head)
+        return is_workbook(head)
 
     def read(self, path: Path) -> Contents:
-        return tabular.read_workbook(path)
+        return excel.read_workbook(path, self.decimal, self.skip_rows)
 
 
 class ParquetReader(Plugin):
@@ -100,7 +105,22 @@ class ParquetReader(Plugin):
         return head.startswith(b"PAR1")
 
     def read(self, path: Path) -> Contents:
-        return tabular.read_parquet(path)
+        return parquet.read_parquet(path)
+
+
+class JsonReader(Plugin):
+    """JSON and JSON Lines."""
+
+    name = "json"
+
+    encoding: str | None = None
+    """A code page such as "gbk". By default, Unicode or else Windows-1252."""
+
+    def claims(self, path: Path, head: bytes) -> bool:
+        return json_files.is_json(head)
+
+    def read(self, path: Path) -> Contents:
+        return json_files.read_json(path, self.encoding)
 
 
 class TextReader(Plugin):
@@ -112,13 +132,19 @@ class TextReader(Plugin):
     """What stands between cells; a space means any white space. By default, found from the file."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. By default, found from the file."""
+    encoding: str | None = None
+    """A code page such as "gbk". By default, Unicode or else Windows-1252."""
+    skip_rows: int = Field(0, ge=0)
+    """How many lines to ignore at the top."""
 
     def claims(self, path: Path, head: bytes) -> bool:
         # Control codes mean binary, except after the byte-order mark of UTF-16 or UTF-32.
         return head[0] >= 0xFE or len(re.findall(rb"[\x01-\x08]", head)) <= len(head) // 100
 
     def read(self, path: Path) -> Contents:
-        return text.read_delimited(path, self.separator, self.decimal)
+        return text.read_delimited(
+            path, self.separator, self.decimal, self.encoding, self.skip_rows
+        )
 
 
 # Text has no signature, so it comes last.
@@ -130,5 +156,6 @@ STOCK = (
     UffReader,
     ExcelReader,
     ParquetReader,
+    JsonReader,
     TextReader,
 )

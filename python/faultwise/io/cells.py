@@ -26,7 +26,13 @@ def _plain(decimal: str, thousands: str) -> dict[int, str | None]:
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _PLAIN = {".": _plain(".", ","), ",": _plain(",", ".")}
-_LOST = re.compile(r"[-+]?(nan|inf|infinity|∞)|#?n/?a|null|none|-+|\?|#[a-z/0]+[!?]", re.I)
+# Nothing was measured; a spreadsheet's error, in any language; an instrument's overload.
+_LOST = re.compile(
+    r"[-+]?(nan|inf|infinity|∞|1[.,]#(inf|ind|qnan)0*)|n[/.]?a\.?|null|none|\?|-++|\+++|\*++"
+    r"|#++|#(n/?[avbd]|н/д|[^\W\d][\w/]{1,12}[!?])|err(or|:\d+)?"
+    r"|[-+]?(over( ?(load|flow|range))?|ovld|ovf|under ?(flow|range)|burnout)",
+    re.I,
+)
 
 _TIMESTAMP = re.compile(
     r"([\w./ -]{6,24},?[ T_-])?(\d+:)?\d\d?:\d\d?([.,:]\d+)? ?([AP]M)? ?(Z|UTC|[-+]\d\d:?(\d\d)?)?",
@@ -123,6 +129,6 @@ def decimal_mark(cells: list[str], separator: str) -> str:
     if example and hundreds and (mark == "," or separator == ";"):
         raise InputError(
             f"the mark in {example!r} may stand for decimals or for thousands; "
-            "save the file without thousands separators"
+            "say which is the decimal mark with decimal (--decimal), or save it without the other"
         )
     return mark

@@ -81,7 +81,7 @@ class Interpretation:
             gears=options.gears,
             machine_class=options.machine_class,
             directions=options.directions,
-            gaps=[*own, *gaps],
+            gaps=gaps if self.beside[Role.TIME] else [*own, *gaps],
         )
 
     def time(self) -> tuple[datetime | None, str]:

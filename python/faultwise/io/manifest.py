@@ -14,7 +14,8 @@ from faultwise.errors import InputError, naming
 from faultwise.io import cells, dates, metadata
 from faultwise.io.options import NAMES, ReadingOptions, parse_options
 from faultwise.io.reading import PIECE_VALUES, recordings_in
-from faultwise.io.tables import XLS_MAGIC, XLSX_MAGIC, Table, read_table
+from faultwise.io.tables import Table, read_table
+from faultwise.io.workbooks import is_workbook
 from faultwise.signals.recording import Recording
 
 _OPTIONS = tuple(name for name in NAMES if name != "reader")
@@ -140,9 +141,7 @@ def is_manifest(path: str | os.PathLike[str], encoding: str | None = None) -> bo
     with file.open("rb") as raw:
         head = raw.read(_GLANCE_BYTES)
     # This spares reading a long recording twice.
-    if not head.startswith((XLSX_MAGIC, XLS_MAGIC)) and not re.search(
-        rb"(?i)path|file", head.replace(b"\0", b"")
-    ):
+    if not is_workbook(head) and not re.search(rb"(?i)path|file", head.replace(b"\0", b"")):
         return False
     try:
         table = read_table(file, _is_header, preview=True, code_page=encoding)

@@ -122,7 +122,7 @@ def seu(path: Path) -> Entry | None:
     if not match or match[1] not in _SEU_FAULTS:
         return None
     with path.open("rb") as file:
-        if b"Frequency Limit" not in file.read(_GLANCE_BYTES):
+        if not re.search(rb"Frequency[ ,]Limit", file.read(_GLANCE_BYTES)):
             return None
     label = _SEU_FAULTS[match[1]]
     return {

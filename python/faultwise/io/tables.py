@@ -1,38 +1,26 @@
 """Small tables that people edit in a spreadsheet, as CSV or Excel."""
 
 import csv
-import datetime
 import io
-import math
 import os
 import re
-import warnings
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import TextIO
 
 import numpy as np
 
 from faultwise.arrays import Floats
-from faultwise.errors import FaultwiseError, InputError, import_extra
+from faultwise.errors import InputError
 from faultwise.io import cells
 from faultwise.io.atomic import replacing
+from faultwise.io.decoding import lines, read_text
+from faultwise.io.workbooks import is_workbook, read_sheets, write_sheet
 
-XLSX_MAGIC = b"PK\x03\x04"
-XLS_MAGIC = b"\xd0\xcf\x11\xe0"
-
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# A formula with no stored result. One whose result is empty text is marked t="str".
-_UNCALCULATED = re.compile(
-    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>'
-)
+_FORMULA = re.compile(r"'*+[=+\-@\t\r]")
 _TITLE_ROWS = 50
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
 #: Given a row and the next non-empty one, tells whether the first is a header.
@@ -59,28 +47,6 @@ class Table:
             fault = f"{cell!r} is not a number" if cell else "the cell is empty"
             raise InputError(f"row {line}, column {self.header[at]!r}: {fault}")
         return values
-
-
-def read_text(path: Path, code_page: str | None = None) -> str:
-    """Return a file's text."""
-    from charset_normalizer import from_bytes
-
-    # Sampling a single character keeps odd-looking names from outvoting valid UTF-8.
-    match = from_bytes(
-        path.read_bytes(),
-        steps=1,
-        chunk_size=1,
-        cp_isolation=[*_ENCODINGS[:3], code_page or "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise InputError("it is neither Unicode nor Windows-1252 text; save it as UTF-8")
-    return str(match)
-
-
-def lines(text: str, start: int = 0) -> Iterator[str]:
-    """Yield lines with their ends, whichever system wrote them, without copying the rest."""
-    return (match[0] for match in _LINE.finditer(text, start))
 
 
 def rows_from_header(
@@ -141,25 +107,6 @@ def trimmed(row: Iterable[str]) -> list[str]:
     return stripped
 
 
-def read_sheets(path: Path) -> dict[str, list[list[str]]]:
-    """Return the cells of each sheet of an Excel workbook, old or new, as text."""
-    data = path.read_bytes()
-    try:
-        if data.startswith(XLS_MAGIC):
-            book = import_extra("xlrd", "xls").open_workbook(
-                file_contents=data, logfile=io.StringIO()
-            )
-            sheets = {s.name: map(s.row_values, range(s.nrows)) for s in book.sheets()}
-            return {
-                name: [list(map(_as_text, row)) for row in rows] for name, rows in sheets.items()
-            }
-        return dict(_xlsx_sheets(data))
-    except (FaultwiseError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(f"it is damaged, or not an Excel workbook: {error!r}") from error
-
-
 def write_table(
     path: str | os.PathLike[str], columns: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> None:
@@ -172,7 +119,7 @@ def write_table(
         raise InputError(f"cannot write {path}: end the name in .csv or .xlsx")
     with replacing(path) as file:
         if suffix == ".xlsx":
-            _write_xlsx(file, columns, rows)
+            write_sheet(file, columns, rows)
         else:
             # Excel needs a byte-order mark to show accents. Scripts are happier without one.
             rest = iter(rows)
@@ -208,11 +155,11 @@ def _unescaped(cell: str) -> str:
 def _readings(path: Path, code_page: str | None) -> Iterator[tuple[str, Iterator[list[str]]]]:
     """Yield the rows of each sheet, or of the text as each separator would split it."""
     with path.open("rb") as file:
-        magic = file.read(4)
-    if magic in (XLSX_MAGIC, XLS_MAGIC):
+        head = file.read(4)
+    if is_workbook(head):
         yield from (("", iter(rows)) for rows in read_sheets(path).values())
     else:
-        text = read_text(path, code_page)
+        text, _ = read_text(path, code_page, unicode_first=True)
         yield from ((separator, _split(text, separator)) for separator in ",;\t|")
 
 
@@ -222,60 +169,3 @@ def _split(text: str, separator: str) -> Iterator[list[str]]:
         yield from (list(map(_unescaped, row)) for row in rows)
     except csv.Error as error:
         raise InputError(f"line {rows.line_num}: {error}") from error
-
-
-def _xlsx_sheets(data: bytes) -> Iterator[tuple[str, list[list[str]]]]:
-    import openpyxl
-
-    _refuse_uncalculated(data)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which hold no values
-        for sheet in openpyxl.load_workbook(
-            io.BytesIO(data), read_only=True, data_only=True
-        ).worksheets:
-            sheet.reset_dimensions()  # some programs state a wrong size, which would drop rows
-            yield sheet.title, [list(map(_as_text, row)) for row in sheet.values]
-
-
-def _refuse_uncalculated(data: bytes) -> None:
-    """Scripts write formulas without their results, and openpyxl reads those as empty cells."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and (
-                found := _UNCALCULATED.search(archive.read(name))
-            ):
-                raise InputError(
-                    f"the formula in cell {found[1].decode()} was never calculated; "
-                    "open the workbook in a spreadsheet program and save it"
-                )
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, datetime.datetime | datetime.time):
-        return value.isoformat()
-    return "" if value is None else str(value).strip()
-
-
-def _write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    book = openpyxl.Workbook()
-    sheet = book.active
-    for line, row in enumerate([columns, *rows], 1):
-        if line > _SHEET_ROWS or len(row) > _SHEET_COLUMNS:
-            raise InputError("the table is too large for an Excel sheet; write it as CSV")
-        for at, value in enumerate(row, 1):
-            if isinstance(value, float) and math.isfinite(value):
-                # openpyxl would round a float to 16 digits.
-                sheet.cell(line, at, repr(float(value))).data_type = "n"
-            elif isinstance(value, int):
-                sheet.cell(line, at, value)
-            elif value is not None:
-                sheet.cell(
-                    line, at, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value))
-                ).data_type = "s"
-    sheet.freeze_panes = "A2"
-    book.save(file)

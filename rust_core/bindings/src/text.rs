@@ -9,13 +9,13 @@ pub mod text {
     use crate::arrays::Output;
     use crate::error::Result;
 
-    type Table<'py> = (Output<'py, f64>, usize, Vec<bool>);
+    type Table<'py> = (Output<'py, f64>, usize, Vec<bool>, Vec<(usize, usize, String)>);
 
     /// Parses `text`, less `header` and `footer` bytes of its UTF-8 at either end.
     ///
     /// `columns` has a letter each: `n` for numbers, `t` for timestamps, any other for text.
-    /// Returns a table, how many of its rows are filled and which columns held anything; or `None`
-    /// if a row is out of the ordinary.
+    /// Returns a table, how many of its rows are filled, which columns held anything, and the row,
+    /// line and text of each row that was out of the ordinary.
     #[pyfunction]
     #[pyo3(signature = (text, columns, separator, decimal, header=0, footer=0))]
     fn parse<'py>(
@@ -26,7 +26,7 @@ pub mod text {
         decimal: char,
         header: usize,
         footer: usize,
-    ) -> Result<Option<Table<'py>>> {
+    ) -> Result<Table<'py>> {
         require(separator.is_ascii(), "the separator", "an ASCII character")?;
         require(matches!(decimal, '.' | ','), "the decimal mark", "a point or a comma")?;
         let columns: Vec<Column> = columns
@@ -44,6 +44,8 @@ pub mod text {
         let mut table = Output::new(py, &[lines.count(), columns.len()])?;
         let values = table.values();
         let parsed = py.detach(|| lines.parse(dialect, values))?;
-        Ok(parsed.map(|parsed| (table, parsed.rows, parsed.written)))
+        let odd = parsed.odd.iter();
+        let odd = odd.map(|odd| (odd.row, odd.line, String::from_utf8_lossy(odd.text).into()));
+        Ok((table, parsed.rows, parsed.written, odd.collect()))
     }
 }

@@ -6,6 +6,7 @@ const POWERS: [f64; 23] = [
     1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 ];
 const EXACT_DIGITS: usize = 15;
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
 /// The number that `text` starts with, correctly rounded, and the text after it.
 #[inline(always)]
@@ -66,6 +67,52 @@ pub fn time_of_day(cell: &[u8]) -> Option<f64> {
     }
 }
 
+/// A whole number for the words in a cell, by the FNV-1a hash; `None` if there are none.
+pub fn code(words: &[u8]) -> Option<f64> {
+    let words = words.trim_ascii();
+    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = words.iter().fold(0xcbf2_9ce4_8422_2325, mix);
+    (!words.is_empty()).then_some((hash & ((1 << f64::MANTISSA_DIGITS) - 1)) as f64)
+}
+
+/// The number in the `length` bytes that end `word`, if it is a plain decimal such as `-0.049`.
+///
+/// It works in one register and without branches, so the processor overlaps several cells.
+#[inline(always)]
+pub fn short_number(word: [u8; 8], length: usize, decimal: u8) -> Option<f64> {
+    let unused = 8 * (8 - length as u32);
+    let word = u64::from_le_bytes(word);
+    let negative = (word >> unused) as u8 == b'-';
+    let unused = unused + 8 * u32::from(negative);
+    let kept = u64::MAX.checked_shl(unused).unwrap_or(0);
+    let lanes = (word ^ (u64::from(b'0') * EACH_BYTE)) & kept;
+    let others = over_nine(lanes);
+    // Bytes before the mark move up over it. With no mark, none moves.
+    let mark = others >> 7;
+    let is_plain = mark & mark.wrapping_sub(1) == 0
+        && lanes & mark.wrapping_mul(0xff) == mark.wrapping_mul(u64::from(decimal ^ b'0'))
+        && kept != mark * 0xff;
+    let before = mark.saturating_sub(1);
+    let digits = (lanes & before) << 8 | lanes & !(before | (mark * 0xff));
+    let decimals = (others.leading_zeros() as usize / 8) & 7;
+    let magnitude = f64::from(eight_digits(digits) as i32) / POWERS[decimals];
+    is_plain.then_some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
+}
+
+/// The top bit of each byte that is not a digit's value.
+#[inline(always)]
+fn over_nine(lanes: u64) -> u64 {
+    (lanes.wrapping_add(0x76 * EACH_BYTE) | lanes) & (0x80 * EACH_BYTE)
+}
+
+/// The number whose digits are these bytes, the lowest byte first.
+#[inline(always)]
+fn eight_digits(lanes: u64) -> u64 {
+    let pairs = lanes.wrapping_mul(10).wrapping_add(lanes >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100).wrapping_add(pairs >> 16) & 0x0000_ffff_0000_ffff;
+    (fours & 0xffff) * 10_000 + (fours >> 32)
+}
+
 fn long_number(text: &[u8], decimal: u8) -> Option<f64> {
     let text = str::from_utf8(text).ok()?;
     if decimal == b'.' { text.parse().ok() } else { text.replace(',', ".").parse().ok() }
@@ -92,17 +139,12 @@ fn digits(text: &[u8], mut value: u64) -> (u64, usize, &[u8]) {
 /// Like [`digits`], but takes the first eight at once, in one register and without branches.
 #[inline(always)]
 fn many_digits(text: &[u8], value: u64) -> (u64, usize, &[u8]) {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
     const TENS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     let Some(&eight) = text.first_chunk() else { return digits(text, value) };
     let lanes = u64::from_le_bytes(eight) ^ (u64::from(b'0') * EACH_BYTE);
-    let over_nine = (lanes.wrapping_add(0x76 * EACH_BYTE) | lanes) & (0x80 * EACH_BYTE);
-    let count = over_nine.trailing_zeros() / 8;
+    let count = over_nine(lanes).trailing_zeros() / 8;
     // The shift drops what follows the digits, and brings in leading zeros.
-    let lanes = lanes.checked_shl(64 - 8 * count).unwrap_or(0);
-    let pairs = (lanes * 10 + (lanes >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let all = (fours & 0xffff) * 10_000 + (fours >> 32);
+    let all = eight_digits(lanes.checked_shl(64 - 8 * count).unwrap_or(0));
     let count = count as usize;
     let value = value.wrapping_mul(TENS[count]).wrapping_add(all);
     let (value, more, rest) = digits(&text[count..], value);

@@ -1,9 +1,10 @@
 //! Parsing rows of delimited samples, on every core.
 //!
-//! The caller has found where the samples start and end, and how they are written. Anything out of
-//! the ordinary makes the parse give up, and the caller then goes through the rows to say why.
+//! The caller has found where the samples start and end, and how they are written. A row that is
+//! out of the ordinary is handed back, for the caller to mend, pass over or refuse.
 
 mod cells;
+mod plain;
 
 use crate::error::{Result, check_size, require};
 use crate::parallel;
@@ -17,7 +18,7 @@ pub enum Column {
     Number,
     /// Times of day, which become seconds.
     Timestamp,
-    /// Anything else, which becomes NaN.
+    /// Anything else, which becomes a whole number that is the same for the same words.
     Text,
 }
 
@@ -34,11 +35,30 @@ pub struct Dialect<'a> {
 
 /// What a parse found.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Parsed {
+pub struct Parsed<'a> {
     /// The number of rows that were not empty.
     pub rows: usize,
     /// For each column, whether any of its cells held a value.
     pub written: Vec<bool>,
+    /// The rows that were out of the ordinary. Their values in the table mean nothing.
+    pub odd: Vec<OddRow<'a>>,
+}
+
+/// A row with a cell that is not what its column holds, or with too many cells.
+#[derive(Debug, PartialEq, Eq)]
+pub struct OddRow<'a> {
+    /// Its place in the table.
+    pub row: usize,
+    /// The number of lines before it, empty ones included.
+    pub line: usize,
+    /// Its line, without the end.
+    pub text: &'a [u8],
+}
+
+impl Parsed<'_> {
+    fn empty(width: usize) -> Self {
+        Self { rows: 0, written: vec![false; width], odd: Vec::new() }
+    }
 }
 
 /// A text cut into pieces of whole lines, so that each piece knows where its rows go.
@@ -74,9 +94,7 @@ impl<'a> Lines<'a> {
     }
 
     /// Fills the first rows of `table`, which has room for a row per line. A blank cell is NaN.
-    ///
-    /// Returns `None` if a cell is not what its column holds, or a row has too many.
-    pub fn parse(&self, dialect: Dialect<'_>, table: &mut [f64]) -> Result<Option<Parsed>> {
+    pub fn parse(&self, dialect: Dialect<'a>, table: &mut [f64]) -> Result<Parsed<'a>> {
         let width = dialect.columns.len();
         require(width > 0, "the number of columns", "at least 1")?;
         check_size("the table's size", table.len(), self.count().saturating_mul(width))?;
@@ -87,18 +105,23 @@ impl<'a> Lines<'a> {
         let parts =
             parallel::map(work, |(text, room)| Cursor { text, dialect, end: self.end }.fill(room));
 
-        let mut whole = Parsed { rows: 0, written: vec![false; width] };
+        let mut whole = Parsed::empty(width);
         let mut start = 0;
         for (part, &(_, lines)) in parts.into_iter().zip(&self.pieces) {
-            let Some(part) = part else { return Ok(None) };
             if start > whole.rows {
                 table.copy_within(start * width..(start + part.rows) * width, whole.rows * width);
             }
             whole.written.iter_mut().zip(part.written).for_each(|(any, here)| *any |= here);
+            let shifted = |odd: OddRow<'a>| OddRow {
+                row: whole.rows + odd.row,
+                line: start + odd.line,
+                text: odd.text,
+            };
+            whole.odd.extend(part.odd.into_iter().map(shifted));
             whole.rows += part.rows;
             start += lines;
         }
-        Ok(Some(whole))
+        Ok(whole)
     }
 }
 
@@ -110,28 +133,57 @@ struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    fn fill(mut self, room: &mut [f64]) -> Option<Parsed> {
+    fn fill(mut self, room: &mut [f64]) -> Parsed<'a> {
         let width = self.dialect.columns.len();
-        let mut parsed = Parsed { rows: 0, written: vec![false; width] };
+        let mut parsed = Parsed::empty(width);
+        let mut filled = vec![false; width];
+        let mut line = 0;
+        // After rows that are not plain, the next attempt waits longer each time.
+        let (mut attempt_at, mut patience) = (0, 1);
         while !self.text.is_empty() {
-            let row = room.get_mut(parsed.rows * width..(parsed.rows + 1) * width)?;
-            let mut any = false;
-            for ((&column, value), written) in
-                self.dialect.columns.iter().zip(row).zip(&mut parsed.written)
-            {
-                let cell = self.cell(column)?;
-                *value = cell.unwrap_or(f64::NAN);
-                *written |= cell.is_some();
-                any |= cell.is_some();
+            if line >= attempt_at {
+                let free = &mut room[parsed.rows * width..];
+                let (rows, bytes) = plain::rows(self.text, self.dialect, self.end, free);
+                patience = if rows > 0 { 1 } else { 2 * patience };
+                if rows > 0 {
+                    parsed.written.fill(true);
+                }
+                (self.text, line) = (&self.text[bytes..], line + rows);
+                parsed.rows += rows;
+                attempt_at = line + patience;
             }
-            if !self.take(self.end) {
-                let separator = self.dialect.separator;
-                self.skip_while(|byte| byte == separator || matches!(byte, b' ' | b'\t' | b'\r'));
-                (self.take(self.end) || self.text.is_empty()).then_some(())?;
+            let Some(row) = room.get_mut(parsed.rows * width..(parsed.rows + 1) * width) else {
+                break;
+            };
+            let start = self.text;
+            if self.row(row, &mut filled).is_some() {
+                parsed.written.iter_mut().zip(&filled).for_each(|(any, here)| *any |= here);
+                parsed.rows += usize::from(filled.contains(&true));
+            } else {
+                self.text = start;
+                let text = self.skip_while(|_| true);
+                self.take(self.end);
+                parsed.odd.push(OddRow { row: parsed.rows, line, text });
+                parsed.rows += 1;
             }
-            parsed.rows += usize::from(any);
+            line += 1;
         }
-        Some(parsed)
+        parsed
+    }
+
+    /// Consumes a line into `row`, and marks the cells that were not blank.
+    #[inline(always)]
+    fn row(&mut self, row: &mut [f64], filled: &mut [bool]) -> Option<()> {
+        for ((&column, value), filled) in self.dialect.columns.iter().zip(row).zip(filled) {
+            let cell = self.cell(column)?;
+            (*value, *filled) = (cell.unwrap_or(f64::NAN), cell.is_some());
+        }
+        if !self.take(self.end) {
+            let separator = self.dialect.separator;
+            self.skip_while(|byte| byte == separator || matches!(byte, b' ' | b'\t' | b'\r'));
+            (self.take(self.end) || self.text.is_empty()).then_some(())?;
+        }
+        Some(())
     }
 
     /// Consumes a cell and its separator. The inner `None` is a blank cell.
@@ -158,7 +210,7 @@ impl<'a> Cursor<'a> {
                 [] => None,
                 words => Some(cells::time_of_day(words)?),
             },
-            Column::Text => (!self.words(quoted).is_empty()).then_some(f64::NAN),
+            Column::Text => cells::code(self.words(quoted)),
         };
         ((!quoted || self.take(b'"')) && self.close()).then_some(value)
     }

@@ -1,0 +1,45 @@
+"""From a file's bytes to lines of text."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from faultwise.errors import InputError
+
+MAX_TEXT_BYTES = 2**31
+USUAL_CODE_PAGE = "cp1252"
+STATE_ENCODING = "give its code page as encoding (--encoding), such as gbk, cp932, cp949 or cp1251"
+
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
+_LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
+
+
+def read_text(
+    path: Path, encoding: str | None = None, unicode_first: bool = False
+) -> tuple[str, str]:
+    """Return a file's text and its encoding: the given one, or else Unicode or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    if (size := path.stat().st_size) > MAX_TEXT_BYTES:
+        raise InputError(f"its {size:,} bytes are past the limit of {MAX_TEXT_BYTES:,} for text")
+    candidates = [*_UNICODE, encoding or USUAL_CODE_PAGE]
+    # Numbers are no language. With one character sampled and no bar on how odd it may look, the
+    # first encoding that the whole file is valid in wins.
+    match = from_bytes(
+        path.read_bytes(),
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        cp_isolation=candidates if unicode_first or not encoding else [encoding],
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise InputError(
+            f"it is not {encoding or 'Unicode or Windows-1252'} text; {STATE_ENCODING}"
+        )
+    return str(match), match.encoding
+
+
+def lines(text: str, start: int = 0) -> Iterator[str]:
+    """Yield lines with their ends, whichever system wrote them, without copying the rest."""
+    return (match[0] for match in _LINE.finditer(text, start))

@@ -1,0 +1,75 @@
+"""LabVIEW's TDMS files."""
+
+from dataclasses import replace
+from datetime import UTC
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from faultwise.errors import InputError, import_extra
+from faultwise.io import cells, metadata
+from faultwise.io.contents import Channel, Contents, Role, Stored
+from faultwise.signals import units
+
+
+class _OpenFile:
+    """Keeps a file open for as long as one of its columns may still be read."""
+
+    def __init__(self, file: Any) -> None:
+        self.file = file
+
+    def read(self, channel: Any, start: int, stop: int) -> Any:
+        return channel[start:stop]
+
+    def __del__(self) -> None:
+        self.file.close()
+
+
+def read_tdms(path: Path) -> Contents:
+    """Find every channel of a TDMS file. Each is read, with its scaling, when it is needed."""
+    opened = _OpenFile(import_extra("nptdms", "tdms").TdmsFile.open(path))
+    file = opened.file
+    if file.file_status.incomplete_final_segment or not file.groups():
+        raise InputError("it is cut short: its last segment is incomplete")
+    channels, first = [], None
+    for group in file.groups():
+        for channel in group.channels():
+            properties = {**file.properties, **group.properties, **channel.properties}
+            # LabVIEW writes a step of 1 when it was given none.
+            step = properties.pop("wf_increment", 1.0)
+            stated = metadata.stated(properties.items())
+            if step not in (0, 1) and not stated.is_spectrum:
+                seconds = step * (units.size_of(properties.get("wf_xunit_string"), "time") or 1)
+                stated = replace(stated, fs=metadata.rate_of_step(seconds, metadata.FORMAT))
+            name, unit = cells.name_and_unit(channel.name)
+            unit = properties.get("unit_string") or unit or stated.unit
+            values: Any = Stored(len(channel), partial(opened.read, channel))
+            if _lacks_its_scaling(channel, properties):
+                raise InputError(
+                    f"its channel {channel.name!r} holds raw counts, with a scaling that npTDMS "
+                    "cannot apply; export it scaled"
+                )
+            if channel.dtype.kind == "M" and len(channel):
+                values, unit = (values[:] - values[:1]) / np.timedelta64(1, "s"), "s"
+            elif channel.dtype.kind not in "iuf":
+                values = np.empty(0)
+            role = Role.SPECTRUM if stated.is_spectrum else None
+            channels.append(
+                Channel(values, name, unit, stated.fs, (), group.name, channel.name, role)
+            )
+            first = first or (stated, properties.get("wf_start_time"))
+    stated, start = first or (metadata.Metadata(), None)
+    is_time = isinstance(start, np.datetime64)
+    time = start.astype("M8[us]").item().replace(tzinfo=UTC) if is_time else stated.time
+    return stated.contents(channels, unit=None, time=time)
+
+
+def _lacks_its_scaling(channel: Any, properties: dict[str, Any]) -> bool:
+    """npTDMS returns raw counts, and only logs a warning, for a scaling that it does not know."""
+    from nptdms.scaling import get_scaling
+
+    is_raw = properties.get("NI_Scaling_Status") == "unscaled" and channel.dtype.kind in "iuf"
+    has_scales = any(key.startswith("NI_Scale[") for key in properties)
+    return is_raw and has_scales and get_scaling(properties, {}, {}) is None
