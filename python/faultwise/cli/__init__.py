@@ -14,6 +14,7 @@ from faultwise.cli.denoise import denoise
 from faultwise.cli.diagnose import diagnose
 from faultwise.cli.evaluate import evaluate
 from faultwise.cli.features import features
+from faultwise.cli.inspect import inspect
 from faultwise.cli.manifest import manifest
 from faultwise.cli.monitor import monitor
 from faultwise.cli.options import with_reading_options
@@ -39,6 +40,7 @@ for command in (
     monitor,
     evaluate,
     denoise,
+    inspect,
     manifest,
     features,
     rules,

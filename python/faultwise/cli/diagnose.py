@@ -49,7 +49,7 @@ def diagnose(
         if report:
             raise InputError(f"a report shows signals, but {model} takes tables of features")
         for path in files:
-            _diagnose_table(trained, model, path, layout)
+            _diagnose_table(trained, model, path, reading, layout)
         return
 
     inputs = gather(files, reading)
@@ -61,13 +61,15 @@ def diagnose(
         run_batch(trained.diagnose_one, inputs, layout, n_jobs, write)
 
 
-def _diagnose_table(classifier: Any, model: Path, path: Path, layout: Layout) -> None:
+def _diagnose_table(
+    classifier: Any, model: Path, path: Path, reading: options.Reading, layout: Layout
+) -> None:
+    from faultwise.cli.inputs import feature_table
     from faultwise.diagnosis.tables import diagnose_rows
     from faultwise.errors import naming
-    from faultwise.io.feature_table import read_feature_table
 
     try:
-        table = read_feature_table(path)
+        table = feature_table(path, reading)
         with naming(path):
             values = table.select(getattr(classifier, "feature_names_in_", table.names))
     except InputError as error:

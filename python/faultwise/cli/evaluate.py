@@ -45,16 +45,15 @@ def evaluate(
     Holds out whole groups if every class has two, else whole recordings, else the end of each
     recording. It says which, and gives a plain random forest's score too.
     """
-    from faultwise.cli.inputs import gather, is_table
+    from faultwise.cli.inputs import feature_table, gather, is_table
     from faultwise.cli.settings import read_settings, table_model
     from faultwise.diagnosis.diagnoser import Diagnoser
     from faultwise.evaluation.evaluate import evaluate, evaluate_rows
-    from faultwise.io.feature_table import read_feature_table
 
     settings = read_settings(config, evidence, healthy, model=model, denoiser=denoiser)
     with options.workers(jobs, scheduler) as n_jobs:
         if is_table(manifest):
-            table, classifier = read_feature_table(manifest, label), table_model(settings)
+            table, classifier = feature_table(manifest, reading, label), table_model(settings)
             found = evaluate_rows(table, classifier, by=by, folds=folds, n_jobs=n_jobs)
         else:
             inputs = gather([manifest], reading, label)

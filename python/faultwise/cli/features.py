@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from faultwise.signals.signal_format import Outline, SignalFormat
     from faultwise.signals.window_plan import WindowPlan
 
+_WINDOW = 1024
+
 
 def features(
     files: options.Files,
@@ -31,7 +33,10 @@ def features(
     names: Annotated[
         str, Option("--features", metavar="NAMES", help="Feature plugins or single statistics.")
     ] = "time,spectrum,bands",
-    window: Annotated[int, Option(metavar="N", min=2, help="Samples in a window.")] = 1024,
+    window: Annotated[
+        int | None,
+        Option(metavar="N", min=2, help="Samples in a window; 1024, or what the features need."),
+    ] = None,
     hop: Annotated[
         int | None, Option(metavar="N", min=1, help="Samples between windows; a window if none.")
     ] = None,
@@ -48,22 +53,23 @@ def features(
     from faultwise.io.feature_table import ORIGIN_COLUMNS
     from faultwise.io.tables import write_csv, write_table
     from faultwise.progress import track
+    from faultwise.signals.features import resolve_features
     from faultwise.signals.signal_format import SignalFormat
     from faultwise.signals.window_plan import WindowPlan
 
     inputs = gather(files, reading, label)
     outputs.Guard(files_read(inputs), force).check(output, outputs.FEATURES)
-    failed: set[Input] = set()
+    failed: set[int] = set()
 
     def successes(work: Any, doing: str, n_jobs: Any) -> "Iterator[tuple[Input, Any]]":
-        todo = [each for each in inputs if each not in failed]
+        todo = [each for each in inputs if id(each) not in failed]
         for each, result in zip(
             todo, track(attempt_each(work, todo, n_jobs), doing, len(todo)), strict=True
         ):
             if isinstance(result, Failure):
                 named = Path(each.name).name in result.message
                 note(f"error: {result.message if named else f'{each.name}: {result.message}'}")
-                failed.add(each)
+                failed.add(id(each))
             else:
                 yield each, result
 
@@ -72,8 +78,11 @@ def features(
         outlines = [outline for _, outline in successes(_outline, "Reading", n_jobs)]
         if not outlines:
             raise InputError("no recording could be read")
-        plan = WindowPlan.of(names.replace(",", " ").split(), outlines, window)
-        hop = hop and max(1, hop * plan.window // window)
+        sets = resolve_features(names.replace(",", " ").split())
+        if window is None and not any(hasattr(each, "turns_needed") for each in sets):
+            window = _WINDOW
+        plan = WindowPlan.of(sets, outlines, window)
+        hop = hop and max(1, hop * plan.window // (window or plan.window))
         work = partial(_measure, SignalFormat.common_to(outlines), plan, hop)
         tables = successes(work, "Measuring", n_jobs)
         if (first := next(tables, None)) is None:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from faultwise.cli.options import TABLE_SUFFIXES
+from faultwise.cli.terminal import note
 from faultwise.errors import InputError
 from faultwise.io.drafting import files_in
+from faultwise.io.feature_table import LabelledTable, read_feature_table
 from faultwise.io.manifest import ManifestRow, is_manifest, read_manifest
 from faultwise.io.options import parse_options
 from faultwise.signals.recording import Recording
@@ -89,6 +91,14 @@ def is_table(path: Path) -> bool:
     if path.is_file() and path.suffix.lower() not in TABLE_SUFFIXES:
         raise InputError(f"{path} is neither a manifest nor a table of features, in CSV or Excel")
     return not path.is_dir() and not is_manifest(path)
+
+
+def feature_table(path: Path, reading: Mapping[str, str], label: str = "label") -> LabelledTable:
+    """Read a table of features, and say what was passed over."""
+    table = read_feature_table(path, label, checked(reading).get("encoding"))
+    for line in table.notes:
+        note(f"note: {path}: {line}")
+    return table
 
 
 def files_read(inputs: Iterable[Input]) -> Iterator[Path | None]:

@@ -28,7 +28,7 @@ def train(
     reading: options.Reading,
 ) -> None:
     """Learn a model from recordings, few of them labelled."""
-    from faultwise.cli.inputs import files_read, gather, is_table
+    from faultwise.cli.inputs import feature_table, files_read, gather, is_table
     from faultwise.cli.settings import read_settings, table_model
     from faultwise.diagnosis.diagnoser import Diagnoser
     from faultwise.storage import save
@@ -38,9 +38,8 @@ def train(
     outputs.Guard([manifest, config, *files_read(inputs)], force).check(output, outputs.MODEL)
     if not inputs:
         from faultwise.diagnosis.tables import fit_rows
-        from faultwise.io.feature_table import read_feature_table
 
-        table = read_feature_table(manifest, label)
+        table = feature_table(manifest, reading, label)
         trained = fit_rows(table_model(settings), table.values, table.names, table.labels)
         noun, labels = "row", table.labels
     else:

@@ -43,6 +43,7 @@ _BEFORE_UNIT = re.compile(r"\s+in\s+|\s*[/,]\s*|[\s_]+")
 # After a name these are a position, a direction or a word, as in "Sensor A", "DE_V" or "motor_in".
 _NO_SUFFIX = {"a", "n", "v", "m", "in", "ft", "un", "ge", "gs"}
 _LONGEST_HEADING = 200
+_WITH_UNIT = re.compile(rf"([-+{_MINUS}]?[\d.,{_SPACES}]++(?:[eE][-+]?\d++)?+)\s*+(\D.*)")
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
@@ -59,6 +60,12 @@ def sample(cell: str, decimal: str) -> float | None:
     """Return a cell's number, NaN if it is blank or marks a lost value, and None for other text."""
     value = number(cell, decimal)
     return math.nan if value is None and is_lost(cell) else value
+
+
+def without_unit(cell: str) -> tuple[str, str | None]:
+    """Split a cell such as "1232 Hz" into its number and its unit. Any other cell stays whole."""
+    match = _WITH_UNIT.fullmatch(cell[:_LONGEST_HEADING])
+    return (match[1].strip(), match[2]) if match and is_unit(match[2]) else (cell, None)
 
 
 def is_number(cell: str) -> bool:

@@ -11,7 +11,7 @@ from faultwise.io.interpretation import Interpretation
 from faultwise.io.manifest import is_manifest, one_spelling
 from faultwise.io.options import NAMES, ReadingOptions, parse_options
 from faultwise.io.public_sets import DATASETS, Entry
-from faultwise.io.reading import PIECE_VALUES, read_contents, refusing
+from faultwise.io.reading import PIECE_VALUES, columns_of, refusing
 from faultwise.io.selection import Selector
 from faultwise.io.tables import write_table
 from faultwise.progress import track
@@ -80,9 +80,7 @@ def draft_manifest(folder: Path, given: Mapping[str, object]) -> Draft:
     labels = _folder_labels(files, folder)
     for file in track(files, "Reading"):
         try:
-            contents = read_contents(file, ReadingOptions(**parse_options(given)))
-            with refusing():
-                selector = Selector(contents)
+            selector = columns_of(file, ReadingOptions(**parse_options(given)))
         except (FaultwiseError, OSError) as error:
             draft.left_out[file] = str(error)
             continue

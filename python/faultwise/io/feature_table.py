@@ -35,6 +35,8 @@ class LabelledTable:
         One per row; None where the table gives none.
     columns
         The text of every column that is not a feature, such as `path`, by its lower-case name.
+    notes
+        The rows and columns that were passed over, for the user to see.
     """
 
     values: Floats
@@ -42,6 +44,7 @@ class LabelledTable:
     labels: list[str | None]
     groups: list[str | None]
     columns: dict[str, list[str]]
+    notes: Sequence[str] = ()
 
     def select(self, names: Sequence[str]) -> Floats:
         """Return these features in this order, whatever their case, as a trained model needs."""
@@ -51,7 +54,9 @@ class LabelledTable:
         return self.values[:, [position[cells.folded(name)] for name in names]]
 
 
-def read_feature_table(path: str | os.PathLike[str], label: str = "label") -> LabelledTable:
+def read_feature_table(
+    path: str | os.PathLike[str], label: str = "label", code_page: str | None = None
+) -> LabelledTable:
     """Read features from CSV or Excel.
 
     Every column of numbers is a feature, except the label and those that say where a row came from,
@@ -63,9 +68,11 @@ def read_feature_table(path: str | os.PathLike[str], label: str = "label") -> La
         A table with a header row.
     label
         The column of labels. An empty cell, or no `label` column at all, means unlabelled.
+    code_page
+        Its encoding, if that is neither Unicode nor Windows-1252.
     """
     with naming(path):
-        table = read_table(Path(path), _is_header)
+        table = read_table(Path(path), _is_header, code_page=code_page)
         if table is None or not table.rows:
             raise InputError("a table of features needs a row of column names, with numbers below")
         keys = [cells.key(heading) for heading in table.header]
@@ -95,7 +102,11 @@ def read_feature_table(path: str | os.PathLike[str], label: str = "label") -> La
         table.header[at].lower(): text(key) for at, key in enumerate(keys) if at not in features
     }
     labels = text("class" if wanted not in keys else wanted)
-    return LabelledTable(values, names, one_spelling(labels), one_spelling(text("group")), others)
+    used = (wanted, "class", "", *map(cells.key, ORIGIN_COLUMNS))
+    unused = [repr(name) for name in others if cells.key(name) not in used]
+    notes = table.notes + [f"these columns are no features: {', '.join(unused)}"] * bool(unused)
+    groups = one_spelling(text("group"))
+    return LabelledTable(values, names, one_spelling(labels), groups, others, notes)
 
 
 def is_export(path: Path) -> bool:
@@ -114,11 +125,15 @@ def _is_header(row: list[str], below: list[str]) -> bool:
             re.match(r"[^\t;]*[^\W\d_]|#", name) and not cells.is_number(name) for name in names
         )
         and all(second == first + 1 for first, second in pairwise(numbers))
-        and any(map(cells.is_number, below))
+        and any(map(_is_quantity, below))
     )
 
 
 def _holds_numbers(table: Table, at: int) -> bool:
     written = [row[at] for row in table.rows.values() if not cells.is_lost(row[at])]
     written = written[:: 1 + len(written) // 200]
-    return 2 * sum(map(cells.is_number, written)) > len(written)
+    return 2 * sum(map(_is_quantity, written)) > len(written)
+
+
+def _is_quantity(cell: str) -> bool:
+    return cells.is_number(cells.without_unit(cell)[0])

@@ -15,7 +15,7 @@ from faultwise.io.contents import HEAD, Channel, Contents, Rate, Role, Stored, c
 from faultwise.io.options import ReadingOptions
 from faultwise.io.roles import pulse_spacing
 from faultwise.io.selection import Selector
-from faultwise.io.timing import finest_clock, rate_and_gaps, timed_rows
+from faultwise.io.timing import finest_clock, rate_and_gaps, timed_rows, times_of
 from faultwise.scalars import positive
 from faultwise.signals import units
 from faultwise.signals.recording import Recording
@@ -49,15 +49,28 @@ class Interpretation:
         self.length = timed_rows(self._clocks, self.signals[0])
         self.rate: Rate | None = None
         """The rate of the rows that were last read, with its source."""
+        self.used: dict[str, Channel] = {}
+        """The columns that gave those rows their "time", "speed" or "pulses"."""
+
+    def pieces(self, most: int | None) -> list[slice]:
+        """Return the rows of equal pieces, each of at most this many samples."""
+        count = -(-self.length * len(self.signals) // most) if most else 1
+        return [
+            slice(*ends) for ends in pairwise(self.length * n // count for n in range(count + 1))
+        ]
 
     def recording(self, rows: slice = slice(None)) -> Recording:
         """Return these rows of the chosen signals, with all that is known about them."""
         options, rows = self.options, slice(*rows.indices(self.length))
         check_count((rows.stop - rows.start) * len(self.signals))
+        if self._clocks:
+            self.used["time"] = finest_clock(self._clocks)
         self.rate, gaps = rate_and_gaps(
             given=None if options.fs is None else positive(options.fs, "the sampling rate"),
             stated=self.signals[0].fs or self._rate_column(),
-            clock=finest_clock(self._clocks, rows),
+            clock=times_of(self.used["time"], rows, len(self._clocks) > 1)
+            if self._clocks
+            else None,
             is_time=bool(self.beside[Role.TIME]),
         )
         own = (gap - rows.start for gap in self.signals[0].gaps if rows.start < gap < rows.stop)
@@ -91,7 +104,7 @@ class Interpretation:
             written = dates.in_file(written, order)
         unix = (dates.from_unix(float(each.values[:1][0])) for each in self.beside[Role.TIME])
         candidates = {
-            "you": self.options.time,
+            "what you gave": self.options.time,
             "the file": written and dates.plausible(written),
             "its time column": next(filter(None, unix), None),
             "its name": dates.in_name(self._name, order),
@@ -153,6 +166,7 @@ class Interpretation:
             known = np.flatnonzero(speeds < _OVERLOAD)
             if not (scale and len(known) and speeds[known].max() > 0):
                 continue
+            self.used["speed"] = column
             if np.ptp(speeds[known]) == 0:
                 return scale * speeds[known[0]]
             if len(known) < len(speeds):
@@ -173,6 +187,7 @@ class Interpretation:
                 expected = pulsed * bool(counts_turns) if rpm is None else np.mean(rpm)
                 if not expected / _NEAR_SPEED < pulsed < expected * _NEAR_SPEED:
                     continue
+            self.used["pulses"] = column
             return column.values[rows].astype(np.float64)
         return None
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -87,12 +86,11 @@ def recordings_in(
     one another.
     """
     with naming(path):
-        selector = _columns(Path(path), options, uses)
+        selector = columns_of(Path(path), options, uses)
         with refusing(selector.contents.advice):
             found = Interpretation(selector, options, Path(path).name)
-            count = -(-found.length * len(found.signals) // most) if most else 1
-            for start, stop in pairwise(found.length * at // count for at in range(count + 1)):
-                recording = found.recording(slice(start, stop))
+            for rows in found.pieces(most):
+                recording = found.recording(rows)
                 recording.path = os.fspath(path)
                 yield recording
 
@@ -136,7 +134,7 @@ def refusing(advice: str = "") -> Iterator[None]:
         raise InputError(f"it is damaged, cut short or of an unusual kind: {error!r}") from error
 
 
-def _columns(path: Path, options: ReadingOptions, uses: int) -> Selector:
+def columns_of(path: Path, options: ReadingOptions, uses: int = 1) -> Selector:
     """Return a file's columns with their roles, and keep them in this thread until the last use."""
     key = None
     if uses > 1:

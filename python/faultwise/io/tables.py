@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -13,14 +13,19 @@ from typing import TextIO
 import numpy as np
 
 from faultwise.arrays import Floats
-from faultwise.errors import InputError
+from faultwise.errors import InputError, naming
 from faultwise.io import cells
 from faultwise.io.atomic import replacing
 from faultwise.io.decoding import lines, read_text
 from faultwise.io.workbooks import is_workbook, read_sheets, write_sheet
+from faultwise.signals import units
 
 _FORMULA = re.compile(r"'*+[=+\-@\t\r]")
 _TITLE_ROWS = 50
+_SUMMARY = re.compile(
+    r"(grand|sub)?totals?|sum(me)?|mean|average|avg|median|min(imum)?|max(imum)?|std(ev)?|count"
+    r"|gesamt(ergebnis)?|ergebnis|mittelwert|moyenne|итого|合计|总计|合計"
+)
 
 
 #: Given a row and the next non-empty one, tells whether the first is a header.
@@ -34,10 +39,13 @@ class Table:
     header: list[str]
     rows: dict[int, list[str]]
     separator: str
+    notes: list[str] = field(default_factory=list)
+    """Each row that is no row of data, such as a total, and was passed over."""
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """Return these columns as (rows, columns) of finite numbers, or name the cell at fault."""
-        written = [row[at] for row in self.rows.values() for at in columns]
+        split = [cells.without_unit(row[at]) for row in self.rows.values() for at in columns]
+        written = [number for number, _ in split]
         mark = cells.decimal_mark(written[:: 1 + 2 * (len(written) // 4000)], self.separator)
         values = np.array([cells.number(cell, mark) for cell in written], np.float64)
         values = values.reshape(len(self.rows), len(columns))
@@ -46,6 +54,13 @@ class Table:
             cell = self.rows[line][at]
             fault = f"{cell!r} is not a number" if cell else "the cell is empty"
             raise InputError(f"row {line}, column {self.header[at]!r}: {fault}")
+        for column, at in enumerate(columns):
+            own = [unit for _, unit in split[column :: len(columns)]]
+            usual = cells.name_and_unit(self.header[at])[1] or own[0]
+            for line, unit, row in zip(self.rows, own, values, strict=True):
+                if unit and unit != usual:
+                    with naming(f"row {line}, column {self.header[at]!r}"):
+                        row[column] *= units.factor(unit, usual or "no unit")
         return values
 
 
@@ -62,7 +77,8 @@ def rows_from_header(
         filled = ((line, row) for line, row in enumerate(rows, 1) if any(row))
         top = list(islice(filled, _TITLE_ROWS))
         for at, (_, row) in enumerate(top):
-            if is_header(row, top[at + 1][1] if at + 1 < len(top) else []):
+            below = (other for _, other in top[at + 1 : at + 3] if not is_units_row(other))
+            if is_header(row, next(below, [])) and not is_units_row(row):
                 if (width := len(row) - row[1:].count("")) > best[0]:
                     best = (width, separator, chain(top[at:], filled))
                 if not widest:
@@ -96,7 +112,27 @@ def read_table(
         is_comment = row[0].startswith(("# ", "```")) and not any(row[1:])
         if row[:width] != header and not is_comment:
             body[line] = (row + [""] * width)[:width]
-    return Table(header, body, separator)
+    passed = _rows_without_data(body)
+    notes = [f"row {line} was passed over as {what}" for line, what in passed.items()]
+    return Table(header, {n: row for n, row in body.items() if n not in passed}, separator, notes)
+
+
+def is_units_row(row: list[str]) -> bool:
+    """Tell whether a row holds units, and nothing else."""
+    written = [cell.strip("[]()") for cell in row if cell.strip("[]()-")]
+    return bool(written) and all(map(cells.is_unit, written))
+
+
+def _rows_without_data(rows: dict[int, list[str]]) -> dict[int, str]:
+    """Find a row of units at the top, and rows such as "Total" at the bottom."""
+    passed = {line: "a row of units" for line in islice(rows, 1) if is_units_row(rows[line])}
+    titles = [cells.key(next(filter(None, row), "")) for row in rows.values()]
+    for line, title in zip(reversed(rows), reversed(titles), strict=True):
+        # A class may be called "max", but then it has more than one row.
+        if not _SUMMARY.fullmatch(title) or titles.count(title) > 1:
+            break
+        passed[line] = f"a summary ({title})"
+    return passed
 
 
 def trimmed(row: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from faultwise.arrays import Floats, Indices, Mask
+from faultwise.arrays import Floats, Indices, Mask, as_floats
 from faultwise.errors import InputError
 from faultwise.io import cells
 from faultwise.io.contents import Channel, Rate
@@ -31,15 +31,15 @@ class _Pace:
     even: bool
 
 
-def finest_clock(clocks: Sequence[Channel], rows: slice) -> Channel | None:
-    """Return these rows of the clock that changes most often."""
-    if not clocks:
-        return None
-    changes = [np.count_nonzero(np.diff(clock.values[:4096])) for clock in clocks]
-    clock = clocks[changes.index(max(changes))]
-    times, seconds = clock.values[rows].astype(np.float64), units.size_of(clock.unit, "time")
-    if seconds and min(changes) < max(changes) and times.min() >= 0 and times.max() < 1 / seconds:
-        # Beside a clock of whole seconds, it counts their fractions.
+def finest_clock(clocks: Sequence[Channel]) -> Channel:
+    """Return the clock that changes most often."""
+    return max(clocks, key=lambda clock: np.count_nonzero(np.diff(clock.values[:4096])))
+
+
+def times_of(clock: Channel, rows: slice, has_coarser: bool) -> Channel:
+    """Return these rows of a clock. Beside a coarser one, it may count the fractions of seconds."""
+    times, seconds = as_floats(clock.values[rows]), units.size_of(clock.unit, "time")
+    if has_coarser and seconds and times.min() >= 0 and times.max() < 1 / seconds:
         times = np.unwrap(times, period=1 / seconds)
     return replace(clock, values=times)
 
@@ -72,7 +72,7 @@ def rate_and_gaps(
             raise InputError(
                 f"the file states {meant:g} Hz, but the rate was given as {given:g} Hz"
             )
-    known = Rate(given, "you") if given else header if header and header.sure else None
+    known = Rate(given, "what you gave") if given else header if header and header.sure else None
     pace = clock and _pace(clock.values[:], is_time)
     if not clock or not pace:
         return known or _ask(f"{header.source} has no stated unit" if header else _UNSTATED), ()

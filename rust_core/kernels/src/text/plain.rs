@@ -2,9 +2,10 @@
 //!
 //! Vector instructions find the ends of all cells first. No cell then waits for the one before it.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::{Column, Dialect, cells};
+use crate::simd;
 
 const BLOCK: usize = 64;
 const BLOCKS_AT_ONCE: usize = 32;
@@ -15,7 +16,7 @@ pub fn rows(text: &[u8], dialect: Dialect<'_>, end: u8, table: &mut [f64]) -> (u
     if !all_numbers || dialect.separator == dialect.decimal {
         return (0, 0);
     }
-    Arch::new().dispatch(Rows { text, dialect, end, table })
+    simd::arch().dispatch(Rows { text, dialect, end, table })
 }
 
 struct Rows<'a> {
