@@ -136,3 +136,14 @@ def test_a_closed_pipe_ends_the_run_quietly(manifest, model):
         assert "healthy" in process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == ""
+
+
+def test_the_rotors_rules_are_exported_edited_and_screened_with(tmp_path):
+    table, signal = tmp_path / "rotor.csv", tmp_path / "fan.csv"
+    assert run("rules", "--evidence", "rotor", "-o", table).status == 0
+    table.write_text(table.read_text("utf-8").replace("unbalance", "fouling"), "utf-8")
+    fan = fw.simulate("unbalance", random_state=0)
+    signal.write_text("\n".join(map(str, fan.signal.tolist())))
+    result = run("screen", signal, "--fs", 12000, "--rpm", 1797, "--unit", "g", "--rules", table)
+    assert "fouling" in result.out
+    run("rules", "--evidence", "level").assert_refused("no built-in belief rules")

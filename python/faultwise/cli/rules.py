@@ -15,6 +15,10 @@ def rules(
         Path | None,
         Argument(metavar="[MODEL]", help="A model or a rule table; by default screen's rules."),
     ] = None,
+    evidence: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Take the built-in rules of this source, such as rotor."),
+    ] = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="Export as .csv or .xlsx, to edit."),
@@ -25,12 +29,12 @@ def rules(
     force: options.Force = False,
 ) -> None:
     """Print, export or draw a model's rules."""
-    from faultwise.diagnosis.screening import EXPERT_RULES
-
+    if model and evidence:
+        raise InputError("give a model or --evidence, not both")
     guard = outputs.Guard([model], force)
     guard.check(output, outputs.EDITABLE)
     guard.check(plot, outputs.PLOT)
-    found = _read(model) if model else EXPERT_RULES
+    found = _read(model) if model else _builtin(evidence or "bearing")
     if not (output or plot):
         terminal.say(*(f"{number}. {text}" for number, text in enumerate(_texts(found), 1)))
         return
@@ -51,6 +55,14 @@ def rules(
 def read_belief_rules(path: Path) -> Any:
     """Return the belief rules in a rule table or a model file."""
     return _belief_rules(_read(path))
+
+
+def _builtin(evidence: str) -> Any:
+    from faultwise.plugins import resolve
+
+    if (found := getattr(resolve("evidence", evidence), "builtin_rules", None)) is None:
+        raise InputError(f"the evidence {evidence!r} has no built-in belief rules")
+    return found
 
 
 def _read(path: Path) -> Any:

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from faultwise.brb.rule_base import RuleBase
+from faultwise.brb.reasoner import Reasoner
 from faultwise.diagnosis.joining import join
 from faultwise.diagnosis.panel import UNTRAINED, Opinions, Panel, batches, with_default
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
 from faultwise.diagnosis.verdict import checked_threshold, conclude
 from faultwise.errors import InputError
 from faultwise.evidence.bearing import EXPERT_RULES as EXPERT_RULES
-from faultwise.plugins import Learner
+from faultwise.plugins import Learner, resolve
 from faultwise.signals.measurements import Measurements
 from faultwise.signals.recording import Source, loaded
 
 
 def screen(
     recording: Source,
-    rules: RuleBase | None = None,
+    rules: Reasoner | None = None,
     *,
     evidence: Any = None,
     threshold: float = VERDICT_BELIEF,
@@ -34,7 +34,8 @@ def screen(
         Its speed, bearing and unit all help. The result says what could not be checked.
     rules
         An edited copy of `EXPERT_RULES`: a rule base on the strengths, in decibels, of the inner
-        race, outer race, ball and cage patterns, in that order.
+        race, outer race, ball and cage patterns, in that order. Or one of the rotor's or the
+        gears' built-in rules, which are known by their attributes.
     evidence
         The sources of evidence, as names, mappings of options or instances. "default" stands for
         the stock ones.
@@ -48,9 +49,9 @@ class Screener:
     """`screen` for many recordings, which it measures in batches on every core."""
 
     def __init__(
-        self, rules: RuleBase | None = None, evidence: Any = None, threshold: float = VERDICT_BELIEF
+        self, rules: Reasoner | None = None, evidence: Any = None, threshold: float = VERDICT_BELIEF
     ) -> None:
-        edited = [] if rules is None else [{"name": "bearing", "rules": rules}]
+        edited = [] if rules is None else [{"name": _edited_source(rules), "rules": rules}]
         stock = with_default([*edited, "default"], UNTRAINED)
         self.panel = Panel(with_default(evidence, stock))
         self.threshold = checked_threshold(threshold)
@@ -84,3 +85,13 @@ class Screener:
             self.threshold,
             of_faults=True,
         )
+
+
+def _edited_source(rules: Reasoner) -> str:
+    """Return the stock source whose built-in rules read the same things; else the bearing's."""
+    read = set(map(str.casefold, rules.attributes))
+    for name in UNTRAINED:
+        builtin = getattr(resolve("evidence", name), "builtin_rules", None)
+        if builtin is not None and read.intersection(map(str.casefold, builtin.attributes)):
+            return name
+    return "bearing"

@@ -1,6 +1,7 @@
 """Bearing faults, named by an expert's rules on the envelope's patterns."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
 from pydantic import InstanceOf
@@ -30,6 +31,7 @@ class BearingPatterns(Plugin):
     """Names the damaged part of a bearing from the harmonics in the envelope's spectrum."""
 
     name = "bearing"
+    builtin_rules: ClassVar = EXPERT_RULES
 
     rules: InstanceOf[RuleBase] | None = None
     """An edited copy of the built-in rules."""

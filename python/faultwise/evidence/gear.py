@@ -1,6 +1,7 @@
 """A damaged tooth, named from each shaft's synchronous average and the mesh's sidebands."""
 
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
 from pydantic import InstanceOf
@@ -46,14 +47,15 @@ class GearTeeth(Plugin):
     """Names the wheel that has a damaged tooth, given the tooth counts."""
 
     name = "gear"
+    builtin_rules: ClassVar = GEAR_RULES
 
     rules: InstanceOf[Reasoner] | None = None
     """An edited copy of `GEAR_RULES`."""
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
         return [
-            measure_gearbox(each.recording, each.recording.gears, speed.rpm, speed.confirmed)
-            if each.recording.gears and speed.rpm
+            measure_gearbox(each.recording, each.recording.gears, speed)
+            if each.recording.gears
             else {}
             for each, speed in zip(analyses, shared(find_speeds, analyses), strict=True)
         ]
@@ -67,7 +69,7 @@ class GearTeeth(Plugin):
     def _judge(self, measured: Measurements, gears: Gears) -> Opinion:
         if measured.rpm is None:
             return Opinion(unchecked=["gears: the speed was not given"])
-        book = rulebook(GEAR_RULES if self.rules is None else self.rules, ATTRIBUTES)
+        book = rulebook(self.builtin_rules if self.rules is None else self.rules, ATTRIBUTES)
         findings, unchecked, rows = [], [], []
         if "mesh_1" not in measured:
             unchecked.append(f"gears, in part: no mesh of {gears} shows; check teeth and speed")
@@ -122,7 +124,7 @@ def _readings(measured: Measurements, gears: Gears) -> Iterator[str]:
             table = _attributes(measured, gears, wheel)
             channel = int(table[:, 0].argmax())
             yield (
-                f"T{str(wheel)[1:]} meshes at {wheel.mesh * (measured.rpm or 0) / 60:.0f} Hz. Its "
+                f"T{str(wheel)[1:]} meshes at {wheel.mesh:.4g} x shaft speed. Its "
                 f"loudest place{measured.info.on_channel(channel)} tops the rest of its turn by "
                 f"{table[channel, 0]:.1f} dB, and its sidebands their floor by "
                 f"{table[channel, 1]:.1f} dB."

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
+from typing import ClassVar
 
 import numpy as np
 from pydantic import InstanceOf
@@ -35,6 +36,7 @@ class RotorOrders(Plugin):
     """Names unbalance, misalignment and looseness from the velocity at the shaft's orders."""
 
     name = "rotor"
+    builtin_rules: ClassVar = ROTOR_RULES
 
     rules: InstanceOf[Reasoner] | None = None
     """An edited copy of `ROTOR_RULES`."""
@@ -50,7 +52,7 @@ class RotorOrders(Plugin):
         ]
 
     def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
-        book = rulebook(ROTOR_RULES if self.rules is None else self.rules, ATTRIBUTES)
+        book = rulebook(self.builtin_rules if self.rules is None else self.rules, ATTRIBUTES)
         able = [each for each in measurements if "velocity_orders" in each.by_name]
         table = np.array([row for each in able for row in _attributes(each)])
         beliefs = book.beliefs(table).tolist() if able else []

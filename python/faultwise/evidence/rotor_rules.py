@@ -26,8 +26,10 @@ def _when(fault: str, wanted: Mapping[str, tuple[str, Mapping[str, float]]]) -> 
     """Return a base that believes in `fault` where each attribute is at its wanted reference."""
     attributes = {name: references for name, (_, references) in wanted.items()}
     signs = tuple(reference for reference, _ in wanted.values())
-    rules = [(case, {fault: _CERTAIN * (case == signs)}) for case in product(*attributes.values())]
-    return RuleBase.from_rules(attributes, rules, FAULTS)
+    cases = product(*attributes.values())
+    return RuleBase.from_rules(
+        attributes, [(case, {fault: _CERTAIN * (case == signs)}) for case in cases], FAULTS
+    )
 
 
 def _low(low: float, high: float) -> tuple[str, dict[str, float]]:

@@ -12,7 +12,7 @@ from faultwise.signals import slope
 from faultwise.signals.analysis import Analysis, shared
 from faultwise.signals.recording import Recording
 from faultwise.signals.spectrum import Spectrum, power_spectra, spectra_of
-from faultwise.signals.speed import find_speeds
+from faultwise.signals.speed import Speed, find_speeds
 from faultwise.signals.steady import steadied
 from faultwise.signals.velocity import to_velocity
 
@@ -61,13 +61,13 @@ def band(rpm: float | None, fs: float) -> tuple[float, float]:
 
 def find_velocities(analyses: Sequence[Analysis]) -> list[Velocities | None]:
     """Return each recording's velocities; None if it is too short or too slowly sampled for any."""
-    speeds = [speed.rpm for speed in shared(find_speeds, analyses)]
+    speeds = shared(find_speeds, analyses)
     recordings = [each.recording for each in analyses]
-    given = zip(recordings, shared(power_spectra, analyses), speeds, strict=True)
+    given = zip(recordings, shared(power_spectra, analyses), (s.rpm for s in speeds), strict=True)
     cases = {at: case for at, case in enumerate(given) if _holds_the_band(*case)}
     found: list[Velocities | None] = [None] * len(analyses)
     for (at, case), velocities in zip(cases.items(), _measure([*cases.values()]), strict=True):
-        found[at] = _at_steady_speed(_without_slopes(velocities, *case), case[0], case[2])
+        found[at] = _at_steady_speed(_without_slopes(velocities, *case), case[0], speeds[at])
     return found
 
 
@@ -99,7 +99,7 @@ def _measure(cases: Sequence[tuple[Recording, Spectrum, float | None]]) -> list[
 
 @lru_cache(maxsize=16)
 def _frequencies(first: int, last: int, resolution: float) -> Floats:
-    hz = np.arange(first, last + 1) * resolution
+    hz = np.arange(first, last + 1, dtype=float) * resolution
     hz.flags.writeable = False
     return hz
 
@@ -127,11 +127,11 @@ def _without_slopes(
     return cleared._replace(sloped=True)
 
 
-def _at_steady_speed(found: Velocities, recording: Recording, rpm: float | None) -> Velocities:
+def _at_steady_speed(found: Velocities, recording: Recording, speed: Speed) -> Velocities:
     """Measure the orders along the shaft's angle, where a changing speed has smeared them."""
-    if recording.speeds is not None:
+    if speed.speeds is not None:
         _, exponent = to_velocity(recording.unit) or (1.0, 0)
-        steady = steadied(recording, recording.speeds, exponent)
-        (sharp,) = _measure([(steady, spectra_of([steady])[0], rpm)])
+        steady = steadied(recording, speed.speeds, exponent)
+        (sharp,) = _measure([(steady, spectra_of([steady])[0], speed.rpm)])
         found.table[:, FIRST_BAND:] = sharp.table[:, FIRST_BAND:]
     return found

@@ -5,17 +5,15 @@ slip from turn to turn. The mesh's own phase gives that angle, so no tachometer 
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from faultwise.arrays import Floats
 from faultwise.machine.gears import Gears
-from faultwise.signals.families import CLEAR, heights
+from faultwise.signals.families import heights
+from faultwise.signals.mesh_speed import mesh_orders
 
-#: The mesh's harmonics that are searched and measured.
-HARMONICS = np.arange(1, 4)
 #: The fewest whole turns of a shaft in which an impact can be seen to repeat.
 FEWEST_TURNS = 3
 
@@ -31,38 +29,22 @@ _STEPS, _STEP_SAMPLES = (64, 256), 3
 _QUANTILE = 0.25
 
 
-class Turning(NamedTuple):
-    """The first shaft's turns at each sample, and whether they were read from a mesh."""
-
-    turns: Floats
-    locked: bool
-
-
-def follow_mesh(columns: Floats, gears: Gears, per_sample: float, tolerance: float) -> Turning:
-    """Return the first shaft's turns, given its turns per sample to within a share `tolerance`."""
+def follow_mesh(columns: Floats, gears: Gears, per_sample: float) -> Floats:
+    """Return the first shaft's turns at each sample, given its mean turns per sample."""
     length = len(columns)
-    samples = np.arange(length)
+    samples = np.arange(length, dtype=float)
     # Padding keeps the signal's end from wrapping round into its start.
     points = 1 << (length + length // 4).bit_length()
     fade = np.minimum(np.minimum(samples, samples[::-1]) / (length / 8), 1.0)
     spectra = np.fft.rfft(columns.T * np.sin(np.pi / 2 * fade) ** 2, points)
-    tall = heights(np.abs(spectra), floor_bins=round(32 * points / length))
-    meshes = np.unique([wheel.mesh for wheel in gears.wheels])
-    orders = np.outer(meshes, HARMONICS).ravel()
-    orders = orders[orders * per_sample * (1 + tolerance) < 0.5]
-    if not len(orders):
-        return Turning(samples * per_sample, False)
-    # Each trial speed moves the highest line by a bin.
-    reach = int(tolerance * orders.max() * per_sample * points)
-    trials = per_sample + np.arange(-reach, reach + 1) / (orders.max() * points)
-    bins = np.rint(np.outer(trials, orders) * points).astype(np.intp)
-    best = bins[np.log(tall[:, bins].max(axis=0).clip(CLEAR / 2)).sum(axis=1).argmax()]
-    channel, line = np.unravel_index(tall[:, best].argmax(), (len(tall), len(best)))
-    if tall[channel, best[line]] < CLEAR:
-        return Turning(samples * per_sample, False)
-    width = _PHASE_BAND * min(gears.shaft_orders) * per_sample * points
-    cycles = _cycles(spectra[channel], int(best[line]), max(round(width), 2), samples / points)
-    return Turning((cycles - cycles[0]) / orders[line], True)
+    orders = mesh_orders(gears)
+    bins = np.rint(orders * per_sample * points).astype(np.intp).clip(max=points // 2)
+    tall = heights(np.abs(spectra), floor_bins=round(32 * points / length))[:, bins]
+    channel, line = np.unravel_index((tall * (bins < points // 2)).argmax(), tall.shape)
+    width = max(round(_PHASE_BAND * min(gears.shaft_orders) * per_sample * points), 2)
+    cycles = _cycles(spectra[channel], int(bins[line]), width, samples / points)
+    turns: Floats = (cycles - cycles[0]) / orders[line]
+    return turns
 
 
 def _cycles(spectrum: NDArray[np.complex128], centre: int, width: int, times: Floats) -> Floats:
@@ -76,7 +58,7 @@ def _cycles(spectrum: NDArray[np.complex128], centre: int, width: int, times: Fl
 
 
 @lru_cache(maxsize=1)
-def hann(length: int) -> Floats:
+def _hann(length: int) -> Floats:
     """Return a Hann taper, which the next recording most often needs again."""
     return np.hanning(length)
 
@@ -85,7 +67,7 @@ def residual(signal: Floats) -> Floats:
     """Return what linear prediction leaves: no tones, and each ringing shortened to its impact."""
     lags = np.arange(_POLES + 1)
     # Under a taper, the signal's ends do not smear its tones over the spectrum.
-    tapered = signal * hann(len(signal))
+    tapered = signal * _hann(len(signal))
     covariance = np.array([tapered[lag:] @ tapered[: len(signal) - lag] for lag in lags])
     covariance[0] += _WHITE_NOISE * covariance[0] or 1.0
     weights = np.linalg.solve(covariance[np.abs(lags[1:, None] - lags[1:])], covariance[1:])
@@ -108,7 +90,8 @@ def synchronous_levels(energies: Floats, turns: Floats, teeth: int) -> Floats | 
     # Each window spans two steps, so that an impact on an edge lies whole in one of them.
     means = (totals[:, 2:] - totals[:, :-2]) / np.maximum(edges[2:] - edges[:-2], 1.0)
     ranked = np.sort(means.reshape(-1, whole, steps), axis=1)
-    return np.sqrt(ranked[:, int(_QUANTILE * (whole - 1))].clip(1e-200))
+    levels: Floats = np.sqrt(ranked[:, int(_QUANTILE * (whole - 1))].clip(1e-200))
+    return levels
 
 
 def lone_peak(level: Floats) -> float:
