@@ -54,7 +54,7 @@ def test_the_shafts_angle_is_read_from_the_mesh(rpm, stated):
 
 @pytest.mark.parametrize(
     ("changes", "seconds", "words"),
-    [({"gears": "37:41"}, 1, "no mesh of 37:41 shows"), ({}, 0.2, "shaft 2: they need 3")],
+    [({"gears": "31:41"}, 1, "no mesh of 31:41 shows"), ({}, 0.2, "shaft 2: they need 3")],
 )
 def test_what_cannot_be_checked_is_said(changes, seconds, words):
     recording = replace(fw.simulate(gears="23:57", seconds=seconds, random_state=0), **changes)

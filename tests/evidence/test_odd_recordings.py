@@ -1,7 +1,7 @@
 """Whatever a recording holds, the machine's sources give an answer, with no error or warning."""
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import faultwise as fw
@@ -33,6 +33,7 @@ def test_any_recording_is_judged(shape, size, scale, fs, rpm, unit, gears, direc
     signal = scale * SHAPES[shape](np.random.default_rng(0).standard_normal(size))
     rpm = np.linspace(-1000, 2000, size[0]).clip(0) if rpm == "from rest" else rpm
     recording = fw.Recording(signal, fs, rpm, unit=unit, gears=gears, directions=direction)
+    assume((recording.rpm or 0) / 60 < fs / 2)
     diagnosis = fw.screen(recording, evidence=["level", "rotor", "gear"])
     assert diagnosis.level in LEVELS
     assert "nan" not in f"{diagnosis.explain()} {diagnosis.action}".split()

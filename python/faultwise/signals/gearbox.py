@@ -8,8 +8,8 @@ from faultwise.signals import synchronous
 from faultwise.signals.families import heights
 from faultwise.signals.measurements import Measurement
 from faultwise.signals.mesh_speed import HARMONICS, mesh_rpm
-from faultwise.signals.spectrum import Spectrum, spectra_of
 from faultwise.signals.recording import Recording
+from faultwise.signals.spectrum import Spectrum, spectra_of
 from faultwise.signals.speed import SPEED_ERROR, Speed
 from faultwise.signals.steady import places_by_angle
 from faultwise.signals.synchronous import FEWEST_TURNS as FEWEST_TURNS
@@ -48,8 +48,8 @@ def measure_gearbox(recording: Recording, gears: Gears, speed: Speed) -> dict[st
         columns = np.column_stack([np.interp(places, samples, each) for each in columns.T])
     (spectrum,) = spectra_of([Recording(columns, fs, stated)])
     meshing = mesh_rpm(spectrum, gears, stated, SPEED_ERROR)
-    # What is taken for the mesh may be one of its sidebands, so the speed as found is tried too.
-    readings = [samples * (rpm / 60 / fs)]
+    # What is taken for the mesh may be one of its sidebands, so the other speeds are tried too.
+    readings = [samples * (each / 60 / fs) for each in {rpm, stated}]
     if meshing:
         readings.append(synchronous.follow_mesh(columns, gears, meshing / 60 / fs))
     named = _sidebands_and_meshes(spectrum, gears, meshing or rpm, bool(meshing), recording.unit)
