@@ -14,8 +14,8 @@ from faultwise.evidence.learnt_rules import believed, leading_rules, named_rules
 from faultwise.plugins import Deferred, Opinion, Training
 
 _MOST_BELIEF = 0.98
-_CLEARLY_SHOWN = 0.25
-"""A fault speaks fully for a class once this share of the class shows it. Tuned on CWRU."""
+_CLEARLY_SHOWN = 0.5
+"""A fault speaks fully for a class once most of the class shows it."""
 _EVER_SHOWN = 0.05
 _BELIEF_IN_NOTHING = 0.25
 """Many faults show no pattern, so seeing none is weak evidence. Tuned on CWRU and HIT."""
