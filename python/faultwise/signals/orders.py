@@ -66,7 +66,7 @@ def find_velocities(analyses: Sequence[Analysis]) -> list[Velocities | None]:
     given = zip(recordings, shared(power_spectra, analyses), (s.rpm for s in speeds), strict=True)
     cases = {at: case for at, case in enumerate(given) if _holds_the_band(*case)}
     found: list[Velocities | None] = [None] * len(analyses)
-    for (at, case), velocities in zip(cases.items(), _measure([*cases.values()]), strict=True):
+    for (at, case), velocities in zip(cases.items(), velocities_of([*cases.values()]), strict=True):
         found[at] = _at_steady_speed(_without_slopes(velocities, *case), case[0], speeds[at])
     return found
 
@@ -76,7 +76,8 @@ def _holds_the_band(recording: Recording, spectrum: Spectrum, rpm: float | None)
     return spectrum.seconds * LOW > 0.99 and high > 5 * low
 
 
-def _measure(cases: Sequence[tuple[Recording, Spectrum, float | None]]) -> list[Velocities]:
+def velocities_of(cases: Sequence[tuple[Recording, Spectrum, float | None]]) -> list[Velocities]:
+    """Return the velocities of each (recording, its spectrum, its speed), on every core."""
     arguments, starts = [], []
     for recording, (power, resolution, seconds, _), rpm in cases:
         low, high = band(rpm, recording.fs)
@@ -121,7 +122,7 @@ def _without_slopes(
         return found
     power = spectrum.power.copy()
     power[sloped] = [slope.without_slope(each, edge) for each in power[sloped]]
-    (cleared,) = _measure([(recording, spectrum._replace(power=power), rpm)])
+    (cleared,) = velocities_of([(recording, spectrum._replace(power=power), rpm)])
     cleared.table[:, DRIFT] = np.nan
     cleared.table[sloped, DRIFT] = found.table[sloped, DRIFT]
     return cleared._replace(sloped=True)
@@ -132,6 +133,6 @@ def _at_steady_speed(found: Velocities, recording: Recording, speed: Speed) -> V
     if speed.speeds is not None:
         _, exponent = to_velocity(recording.unit) or (1.0, 0)
         steady = steadied(recording, speed.speeds, exponent)
-        (sharp,) = _measure([(steady, spectra_of([steady])[0], speed.rpm)])
+        (sharp,) = velocities_of([(steady, spectra_of([steady])[0], speed.rpm)])
         found.table[:, FIRST_BAND:] = sharp.table[:, FIRST_BAND:]
     return found
