@@ -31,6 +31,26 @@ def test_running_in_and_again_after_a_restart_is_no_fault():
     assert not any(state.alerting for state in states)
 
 
+@pytest.mark.parametrize(("step", "alerts"), [(1.3, False), (1.6, False), (2.0, True)])
+@pytest.mark.parametrize("pause", [[0.001], []], ids=["stopped", "unrecorded"])
+def test_only_a_small_step_at_a_restart_is_excused(step, alerts, pause):
+    states = watch(series([1] * 30 + pause) + series([step] * 15, 31 if pause else 40))
+    assert states[-1].level == ("alert" if alerts else "normal")
+
+
+def test_restarts_do_not_excuse_step_after_step():
+    gains = [1] * 30 + [gain for step in range(1, 5) for gain in [0.001, *[1.3**step] * 6]]
+    assert watch(series(gains))[-1].alerting
+
+
+def test_a_machine_that_is_louder_throughout_is_not_called_unbalanced():
+    recordings = [simulated(day) for day in range(28)]
+    for recording in recordings[24:]:
+        recording.signal *= 2.6
+    state = watch(recordings)[-1]
+    assert (state.level, state.summary) == ("alert", "unexplained rise")
+
+
 def test_a_restart_that_changes_the_spectrums_shape_is_no_fault():
     recordings = series([1] * 70)
     for recording in recordings[30:]:
@@ -165,7 +185,7 @@ def test_a_point_that_misses_its_intervals_is_silent():
 
 @pytest.mark.parametrize("fault", ["outer", "inner", "healthy", "gear"])
 def test_short_snapshots_pool_their_evidence(fault):
-    snapshots = [simulated(day, fault, seconds=0.1, fs=25600) for day in range(20)]
+    snapshots = [simulated(day, fault, seconds=0.1, fs=25600) for day in range(24)]
     assert not {"inner", "outer"} & set(faults(fw.screen(snapshots[-1])))
     named = set(faults(watch(snapshots)[-1])) - {"gear"}
     assert named == {fault} & {"inner", "outer"}

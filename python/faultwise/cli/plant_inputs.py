@@ -95,9 +95,11 @@ def watch(
         for changes in wakes:
             now = time.monotonic()
             changed = {Path(path) for _, path in changes}
-            if not changed <= inbox.known or now - listed > _LISTING_SECONDS:
-                inbox.list_again(now, everything=now - listed > _LISTING_SECONDS)
-                listed = now if now - listed > _LISTING_SECONDS else listed
+            if now - listed > _LISTING_SECONDS:
+                inbox.list_again(now, everything=True)
+                listed = now
+            elif changed and not changed <= inbox.known:
+                inbox.list_again(now, everything=False)
             unwritten |= add(inbox.take(changed, now))
             if unwritten and now - written > _WRITING_SECONDS:
                 write()

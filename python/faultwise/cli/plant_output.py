@@ -92,7 +92,11 @@ def say_status(status: Sequence[State]) -> None:
         [
             [
                 *(state.machine, state.point, state.level, state.summary),
-                *(state.since and moment(state.since), state.outlook, "; ".join(state.remarks)),
+                *(
+                    moment(state.since) if state.since else "",
+                    state.outlook,
+                    "; ".join(state.remarks),
+                ),
             ]
             for state in shown
         ],

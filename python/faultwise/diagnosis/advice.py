@@ -1,5 +1,6 @@
 """What to do about a diagnosis, and which of several to see to first."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from faultwise.machine.classes import USUAL_CLASS
@@ -39,14 +40,19 @@ def action(diagnosis: "Diagnosis") -> str:
         return _OTHERWISE["unusable"]
     if diagnosis.level == "normal" and diagnosis.reliabilities and not diagnosis.healthy:
         return "Judge the class yourself, or tell the model which of its classes are healthy."
-    if diagnosis.level in _OTHERWISE:
-        return _OTHERWISE[diagnosis.level]
     faults = [finding.fault for finding in diagnosis.findings]
     if not faults and diagnosis.verdict is not None and not diagnosis.healthy:
         faults = [str(diagnosis.verdict)]
+    return for_level(diagnosis.level, faults)
+
+
+def for_level(level: str, faults: Sequence[str]) -> str:
+    """Return one sentence of what to do at a level, about these faults."""
+    if level in _OTHERWISE:
+        return _OTHERWISE[level]
     repairs = dict.fromkeys(_REPAIRS.get(fault, f"look into the {fault} fault") for fault in faults)
     *first, last = repairs or ["find the cause"]
-    return _URGENCIES[diagnosis.level].format(f"{', '.join(first)} and {last}" if first else last)
+    return _URGENCIES[level].format(f"{', '.join(first)} and {last}" if first else last)
 
 
 def urgency(diagnosis: "Diagnosis") -> tuple[int, float, float]:

@@ -12,8 +12,6 @@ from faultwise.monitoring.visit import Visit
 from faultwise.plugins.opinion import LEVELS, Finding, Level
 
 _LINE_DB = 3.0
-_STANDSTILL_DB = -20.0
-"""No running machine falls to a tenth of its usual level."""
 
 
 def worst(levels: Iterable[Level]) -> Level:
@@ -60,8 +58,8 @@ class Assessment:
             rule and compare(visit, n, rule, base, limits) for n, rule in limits.rises.items()
         )
         made = cls(visit.level, [], {each.name: each for each in compared if each}, {})
-        faults = {finding.fault for finding in visit.findings} or {None}
-        if made.own == "alert" and faults <= set(dismissed):
+        faults = {finding.fault for finding in visit.findings}
+        if made.own == "alert" and {None, *faults} <= set(dismissed):
             made.own = "watch"
         for finding in (*visit.findings, *(each for each in pooled if each.fault not in faults)):
             level = finding.level
@@ -96,11 +94,6 @@ class Assessment:
     def sharp(self) -> bool:
         """Whether it leaves no doubt."""
         return self.own == "danger" or any(each.excess >= SHARP_DB for each in self.every_rise)
-
-    @property
-    def standstill(self) -> bool:
-        """Whether the level has fallen too far for a running machine."""
-        return "rms" in self.rises and self.rises["rms"].rise < _STANDSTILL_DB
 
     def _name_the_rise(self, visit: Visit, base: Baseline, limits: Thresholds) -> None:
         """Add the fault of the order that rose most, unless a finding explains the rise."""

@@ -1,6 +1,7 @@
 """What is usual for a point, at one speed and load."""
 
 import math
+import statistics
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any
@@ -23,6 +24,10 @@ FEWEST = 5
 _DROP_DB, _DROPPED_BANDS, _DROPPED_RECORDINGS = 6.0, 2, 2
 # The recent level follows each recording by at most this, so that a spike barely moves it.
 _FOLLOWING_DB = 0.5
+# A restart may lift the whole spectrum by 1.1 to 1.7 times. All restarts together excuse 3 dB.
+_RESTART_STEPS_DB, _MOST_EXCUSED_DB = (1.0, 4.5), 3.0
+# No running machine falls to a tenth of its usual level.
+_STANDSTILL_SHARE = 0.1
 
 
 def decibels(values: Floats, unit: str | None) -> Floats:
@@ -74,7 +79,17 @@ class Usual:
 
 @dataclass(slots=True, eq=False)
 class Baseline:
-    """The usual range of each measurement, by its definition, in one way of running."""
+    """The usual range of each measurement, by its definition, in one way of running.
+
+    Attributes
+    ----------
+    broad_rises
+        The decibels by which half the spectrum stood above its median, in the last recordings.
+    excused
+        The decibels by which restarts have raised every limit.
+    recent_bands, dropped
+        The bands' recent levels, and for how many recordings some have lain far below them.
+    """
 
     started: datetime
     setup: str
@@ -82,8 +97,15 @@ class Baseline:
     load: float | str | None
     count: int = 0
     usual: dict[str, Usual] = field(default_factory=dict)
+    broad_rises: list[float] = field(default_factory=list)
+    excused: float = 0.0
     recent_bands: Array | None = None
     dropped: int = 0
+
+    @property
+    def broad_rise(self) -> float:
+        """The recent rise of the whole spectrum: the mark of a restart, or of a bearing's end."""
+        return statistics.median(self.broad_rises or [0.0])
 
     def covers(self, visit: Visit, limits: Thresholds) -> bool:
         """Tell whether a recording was made in the same way, at about this speed and load."""
@@ -110,7 +132,25 @@ class Baseline:
             else:
                 self.usual[key] = Usual(values, values, values[None])
 
-    def follow_restart(self, visit: Visit, allowed: bool) -> None:
+    def is_standstill(self, visit: Visit) -> bool:
+        """Tell whether a recording is too quiet for a running machine, whatever its unit."""
+        if (usual := self.of(visit, "rms")) is None:
+            return False
+        return bool((visit.measurements["rms"].values < _STANDSTILL_SHARE * usual.median).all())
+
+    def follow_level(self, visit: Visit, restarted: bool) -> None:
+        """Note the whole spectrum's rise, and excuse a small step at a restart while it lasts."""
+        rise = 0.0
+        if usual := self.of(visit, "band_levels"):
+            rises = visit.measurements["band_levels"].values - usual.median
+            rise = float(np.median(rises, axis=1).max())
+        step = rise - self.broad_rise
+        if restarted and _RESTART_STEPS_DB[0] <= step <= _RESTART_STEPS_DB[1]:
+            self.excused, self.broad_rises = min(self.excused + step, _MOST_EXCUSED_DB), []
+        self.broad_rises = [*self.broad_rises[-2:], rise]
+        self.excused = max(min(self.excused, max(self.broad_rises)), 0.0)
+
+    def follow_shape(self, visit: Visit, allowed: bool) -> None:
         """Learn the spectrum's shape anew after a restart. Overall levels keep their baseline."""
         if "band_levels" not in visit.measurements:
             return

@@ -7,7 +7,7 @@ from typing import Any
 
 from faultwise.errors import InputError
 from faultwise.io.tables import write_table
-from faultwise.monitoring.state import State
+from faultwise.monitoring.state import IDLE, State
 from faultwise.monitoring.store import Store
 from faultwise.monitoring.visit import Feedback, Point
 
@@ -25,7 +25,7 @@ def write_manifest(store: Store, path: str | os.PathLike[str]) -> None:
 def _rows(store: Store, point: Point, folder: Path) -> Iterator[dict[str, Any]]:
     feedback = store.feedback(point)
     for visit, state, _ in store.history(point):
-        if visit.path is None or visit.size is None or state.level in ("stopped", "unusable"):
+        if visit.path is None or visit.size is None or state.level in IDLE:
             continue
         file = Path(visit.path)
         label, labelled_by = _label(state, feedback)

@@ -1,14 +1,12 @@
 """Facts about a point, which are given once and remembered."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from faultwise.errors import InputError
 from faultwise.io.options import NAMES, ReadingOptions, parse_options
-from faultwise.monitoring.visit import Point
+from faultwise.monitoring.visit import Point, storable
 from faultwise.signals.recording import Recording, Source, loaded
 
 UNNAMED = Point("machine", "main")
@@ -22,7 +20,7 @@ def point_of(source: object) -> Point:
     """Return the point that a recording, or a manifest's row, belongs to."""
     machine, point, channel = (getattr(source, n, None) for n in ("machine", "point", "channel"))
     unnamed = UNNAMED.name if channel is None else f"channel {channel}"
-    return Point(machine or UNNAMED.machine, point or unnamed)
+    return Point(storable(machine or UNNAMED.machine), storable(point or unnamed))
 
 
 def stated(source: object) -> dict[str, Any]:
@@ -30,7 +28,7 @@ def stated(source: object) -> dict[str, Any]:
     names = _OF_THE_MACHINE + _OF_THE_FILES * isinstance(source, ReadingOptions)
     facts = {name: getattr(source, name, None) for name in names}
     facts["bearing"] = facts["bearing"] or getattr(source, "bearing_name", None)
-    if np.ndim(facts["rpm"]):
+    if isinstance(facts["rpm"], Sized):  # a speed for each sample
         del facts["rpm"]
     return {name: _plain(value) for name, value in facts.items() if value is not None}
 

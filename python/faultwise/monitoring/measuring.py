@@ -18,6 +18,7 @@ from faultwise.fleet import Failure
 from faultwise.io import cells
 from faultwise.monitoring import facts
 from faultwise.monitoring.assessment import worst
+from faultwise.monitoring.state import IDLE
 from faultwise.monitoring.visit import Point, Visit
 from faultwise.plugins.opinion import Finding
 from faultwise.signals.measurements import Measurement
@@ -110,7 +111,7 @@ def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:
     visit.rpm = measured.rpm if info.rpm or recording.tachometer is not None else None
     visit.load = _load_of(recording.metadata)
     visit.path, visit.size = file_of(recording)
-    visit.digest = hashlib.sha256(np.ascontiguousarray(recording.signal)).hexdigest()[:16]
+    visit.digest = hashlib.sha256(np.ascontiguousarray(recording.signal).data).hexdigest()[:16]
     visit.measurements = {
         name: _thinned(each)
         for name, each in measured.items()
@@ -119,10 +120,11 @@ def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:
     }
     why = diagnosis.explain()
     deciding = (o for o in diagnosis.opinions.values() if o.level == diagnosis.level != "normal")
+    naming = (o for o in diagnosis.opinions.values() if set(o.findings) & set(diagnosis.findings))
     fatal = [str(problem) for problem in why.problems if problem.fatal]
     visit.notes = {
         "reason": fatal or [opinion.reason for opinion in deciding if opinion.reason],
-        "rules": [str(fired.rule) for fired in why.rules] if diagnosis.findings else [],
+        "rules": [str(o.rules[0].rule) for o in naming if o.rules],
         "readings": list(why.readings),
         "unchecked": list(why.unchecked),
         "problems": [*map(str, why.problems)],
@@ -132,7 +134,7 @@ def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:
 
 def _add_verdict(visit: Visit, trained: Diagnosis) -> None:
     """Count a trained model's verdict as one more finding, unless it is the healthy class."""
-    if trained.verdict is None or trained.healthy or visit.level in ("stopped", "unusable"):
+    if trained.verdict is None or trained.healthy or visit.level in IDLE:
         return
     name, belief = str(trained.verdict), trained.beliefs[trained.verdict]
     detail = f"the trained model says {name}, with belief {belief:.2f}"
@@ -148,7 +150,8 @@ def _load_of(metadata: Mapping[str, object]) -> float | str | None:
             digits = text.rstrip("%abcdefghijklmnopqrstuvwxyz ")
             if cells.is_lost(text):
                 return None
-            return cells.number(digits, "," if "," in digits else ".") if digits else text
+            number = cells.number(digits, "," if "," in digits else ".")
+            return text if number is None else number
     return None
 
 

@@ -105,10 +105,11 @@ class Monitor:
         sources: Any = [recordings] if hasattr(recordings, "load") else recordings
         if isinstance(sources, str | os.PathLike) or not isinstance(sources, Iterable):
             raise InputError("give recordings, as from faultwise.read or faultwise.read_manifest")
-        order = time_order(sources) if isinstance(sources, Sequence) else None
-        results = list(
-            self.stream(sources if order is None else (sources[i] for i in order), n_jobs)
-        )
+        order = None
+        if isinstance(sources, Sequence):
+            order = time_order(sources)
+            sources = [sources[at] for at in order]
+        results = list(self.stream(sources, n_jobs))
         if failures := [each.message for each in results if isinstance(each, Failure)]:
             others = len(failures) - 1
             raise InputError(failures[0] + f" ({others:,} more could not be added)" * bool(others))

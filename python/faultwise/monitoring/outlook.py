@@ -41,7 +41,7 @@ def growth(name: str, first: float, now: float, elapsed: timedelta) -> Growth:
     """Return the growth of a measurement whose rise went from `first` to `now` decibels."""
     doublings = (now - first) / (20 * math.log10(2))
     grown = now - first >= _LEAST_GROWTH_DB
-    return Growth(name, 10 ** (now / 20), elapsed / doublings if grown else None)
+    return Growth(name, 10 ** (min(now, 600) / 20), elapsed / doublings if grown else None)
 
 
 def time_left(

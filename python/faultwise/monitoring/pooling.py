@@ -22,8 +22,9 @@ _SHAFT_LINES = np.arange(2, 21)
 _SLIPS = np.linspace(0.975, 1.025, 5)
 # A line's floor is the median this many orders to either side, past the width of a short line.
 _BESIDE = np.concatenate([np.linspace(-2, -0.6, 8), np.linspace(0.6, 2, 8)])
-# Noise passes about once in a million searches. A real floor is uneven, so 3 dB is also asked.
-_SURPRISE, _LEAST_RATIO = math.log(1e6), 2.0
+# A mean of 48 lines of noise passes 2 less than once in a million times, by Chernoff's bound. What
+# has passed is kept until it falls to the second ratio, so that it does not flicker.
+_FOUND, _KEPT = 2.0, 1.6
 
 
 @dataclass(slots=True)
@@ -32,6 +33,7 @@ class Pool:
 
     power: Array | None = None
     count: int = 0
+    shown: str | None = None
 
     def add(self, visit: Visit) -> list[Finding]:
         """Pool a recording if it is too short for a pattern, and return what the pool shows.
@@ -50,21 +52,22 @@ class Pool:
             self.power, self.count = power, 0
         self.count = min(self.count + 1, SNAPSHOTS)
         self.power = self.power + (power - self.power) / self.count
+        if self.count < SNAPSHOTS:
+            return []
         parts = {"inner": bearing.bpfi, "outer": bearing.bpfo, "ball": 2 * bearing.bsf}
         ratio, order, fault, channel = max(
             (*_comb(each, order), fault, channel)
             for channel, each in enumerate(self.power)
             for fault, order in parts.items()
         )
-        # Chernoff's bound, for the mean of so many exponentially distributed lines.
-        surprise = len(_HARMONICS) * self.count * (ratio - 1 - math.log(ratio))
-        if ratio < _LEAST_RATIO or surprise < _SURPRISE:
+        self.shown = fault if ratio >= (_KEPT if fault == self.shown else _FOUND) else None
+        if not self.shown:
             return []
         detail = (
             f"over the last {self.count} snapshots, harmonics of {order:.2f} x shaft speed stand "
             f"out by {10 * math.log10(ratio):.1f} dB"
         )
-        belief = float(np.interp(ratio, [_LEAST_RATIO, 2 * _LEAST_RATIO], [0.7, 0.95]))
+        belief = float(np.interp(ratio, [_FOUND, 2 * _FOUND], [0.7, 0.95]))
         return [Finding(fault, belief, order, visit.channels[channel], "watch", None, detail)]
 
 
@@ -79,4 +82,4 @@ def _comb(power: Floats, order: float) -> tuple[float, float]:
     beside = np.sort(np.interp(places[..., None] + _BESIDE, _ORDERS, power))[..., len(_BESIDE) // 2]
     shaft = np.interp(_SHAFT_LINES, _ORDERS, power).mean()
     ratios = (np.interp(places, _ORDERS, power) / np.maximum(beside, shaft)).mean(axis=1)
-    return max(float(ratios.max()), 1e-9), float(places[ratios.argmax(), 0])
+    return float(ratios.max()), float(places[ratios.argmax(), 0])

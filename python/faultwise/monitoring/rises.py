@@ -26,6 +26,11 @@ TITLES = {
     "velocity_1x": "velocity at once a turn",
     "velocity_2x": "velocity at twice a turn",
     "amplitude_1x": "vibration at once a turn",
+    "inner_amplitude": "inner race signal",
+    "outer_amplitude": "outer race signal",
+    "ball_amplitude": "ball signal",
+    "cage_amplitude": "cage signal",
+    "bearing_amplitude": "bearing signal",
 }
 
 
@@ -87,7 +92,7 @@ def compare(
         return None
     if rule.order and visit.rpm and visit.duration * visit.rpm / 60 < FEWEST_TURNS:
         return None
-    unit, limit = measured.unit, _limit(measured, usual, rule, limits)
+    unit, limit = measured.unit, _limit(measured, usual, rule, base, limits)
     now = decibels(measured.values, unit)
     excesses = _per_channel(now - decibels(limit, unit), rule)
     at = int(excesses.argmax())
@@ -105,14 +110,6 @@ def compare(
     return Risen(name, rule, channel, level, excess, rise, increase, text)
 
 
-def broad_rise(visit: Visit, base: Baseline) -> float:
-    """Return the decibels by which half the spectrum has risen: the mark of a bearing's end."""
-    usual = base.of(visit, "band_levels")
-    if usual is None:
-        return 0.0
-    return float(np.median(visit.measurements["band_levels"].values - usual.median, axis=1).max())
-
-
 def references(visit: Visit, base: Baseline, limits: Thresholds) -> dict[str, dict[str, Any]]:
     """Return each measurement's "baseline" and "limit" for the trends, and a curve's "rise"."""
     found: dict[str, dict[str, Any]] = {}
@@ -123,18 +120,24 @@ def references(visit: Visit, base: Baseline, limits: Thresholds) -> dict[str, di
         if measured.values.ndim == 1:
             found[name] = {"baseline": numbers(usual.median)}
             if rule:
-                found[name]["limit"] = numbers(_limit(measured, usual, rule, limits))
+                found[name]["limit"] = numbers(_limit(measured, usual, rule, base, limits))
         elif rule:
             over = decibels(measured.values, measured.unit) - decibels(usual.top, measured.unit)
             width = len(over)
             rise = numbers(_per_channel(over, rule))
-            found[name] = {"rise": rise, "baseline": [0.0] * width, "limit": [rule.alert] * width}
+            found[name] = {
+                "rise": rise,
+                "baseline": [0.0] * width,
+                "limit": [round(rule.alert + base.excused, 2)] * width,
+            }
             found[name]["version"] = measured.version
     return found
 
 
-def _limit(measured: Measurement, usual: Usual, rule: Rise, limits: Thresholds) -> Floats:
-    allowance = SHARP_DB if usual.count < limits.learning else 0.0
+def _limit(
+    measured: Measurement, usual: Usual, rule: Rise, base: Baseline, limits: Thresholds
+) -> Floats:
+    allowance = SHARP_DB if usual.count < limits.learning else base.excused
     limit = raised(usual.top, measured.unit, rule.alert + allowance)
     return np.maximum(limit, usual.median + rule.least) if measured.unit == "mm/s" else limit
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from faultwise.diagnosis import advice
 from faultwise.monitoring.outlook import Growth, span
 from faultwise.plugins.opinion import Finding, Level
 
@@ -11,15 +12,8 @@ Standing = Level | Literal["learning"]
 
 ALERTS = ("alert", "danger")
 
-_ACTIONS: dict[Standing, str] = {
-    "learning": "Nothing abnormal so far. Keep recording, so that its baseline is learnt.",
-    "normal": "Nothing abnormal was found: keep to the usual schedule.",
-    "watch": "Record it more often, and look again.",
-    "alert": "Plan an inspection and a repair.",
-    "danger": "Stop the machine as soon as it is safe to, and inspect it.",
-    "stopped": "Record it again when it runs.",
-    "unusable": "Check the sensor and its cable.",
-}
+IDLE: tuple[Level, ...] = ("stopped", "unusable")
+"""The levels of a recording that says nothing about the machine's health."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +113,10 @@ class State:
             return "Inspect the machine before it runs again."
         if self.silent and not self.alerting:
             return "Find out why its recordings have stopped coming."
-        return _ACTIONS[self.level]
+        if self.level == "learning":
+            return "Nothing abnormal so far: keep recording, so that its baseline is learnt."
+        faults = [finding.fault for finding in self.findings]
+        return advice.for_level(self.level, faults[:1])
 
     def as_json(self) -> dict[str, Any]:
         """Return it as plain data, with times in ISO 8601 and lengths of time in seconds."""

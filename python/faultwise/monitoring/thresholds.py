@@ -81,7 +81,7 @@ class Thresholds(_Options):
     """The same for loads."""
     missed: PositiveFloat = 3.0
     """The usual intervals after which a point is silent."""
-    rises: dict[str, Rise | None] = Field(default_factory=lambda: dict(_RISES))
+    rises: dict[str, Rise | None] = Field({}, validate_default=True)
     """Rules by measurement, over the stock ones. None or False takes a stock one away."""
 
     @field_validator("rises", mode="before")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from faultwise.monitoring.state import Standing
+from faultwise.monitoring.state import IDLE, Standing
 from faultwise.monitoring.store import Judged
 
 _OF_A_TREND = ("machine", "point", "measurement", "channel", "unit", "version")
@@ -53,7 +53,7 @@ def trends_of(history: Sequence[Judged]) -> list[Trend]:
     """Return the trends in one point's history. A changed definition starts another."""
     trends: dict[tuple[object, ...], Trend] = {}
     for visit, state, held_to in history:
-        if state.level in ("stopped", "unusable"):
+        if state.level in IDLE:
             continue
         series = {
             name: (each.values.tolist(), each.unit, each.version)

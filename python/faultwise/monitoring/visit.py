@@ -9,6 +9,11 @@ from faultwise.plugins.opinion import Finding, Level
 from faultwise.signals.measurements import Measurement
 
 
+def storable(text: str) -> str:
+    """Return text that UTF-8 can hold. A file's name may have bytes that are no characters."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
 class Point(NamedTuple):
     """A place on a machine where vibration is recorded."""
 
@@ -59,6 +64,11 @@ class Visit:
     def setup(self) -> str:
         """How it was recorded. Values from different setups cannot be compared."""
         return f"{self.fs:.3g} {self.unit} {self.channels}"
+
+    @property
+    def shown_path(self) -> str | None:
+        """Its path, as text that can be stored and printed."""
+        return self.path and storable(self.path)
 
     def definition(self, name: str) -> str:
         """Return a text that changes whenever the meaning of a measurement's values does."""

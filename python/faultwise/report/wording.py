@@ -70,7 +70,12 @@ def causes(diagnosis: Diagnosis) -> list[str]:
 def finding_words(finding: Finding) -> str:
     """Name a finding, with its channel if there are several."""
     channel = "" if finding.channel is None else f" on channel {finding.channel}"
-    return _FAULTS.get(finding.fault, finding.fault) + channel
+    return fault_words(finding.fault) + channel
+
+
+def fault_words(fault: str) -> str:
+    """Name a fault."""
+    return _FAULTS.get(fault, fault)
 
 
 def time_words(time: datetime) -> str:

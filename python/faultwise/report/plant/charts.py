@@ -96,7 +96,7 @@ def trend_chart(
     low = min(float(np.nanmin(each)) for each in series)
     high = max(float(np.nanmax(each)) for each in series)
     unit = pieces[-1].unit
-    logarithmic = unit != "dB" and low > 0 and high > _LOG_FROM * low and height == HEIGHT
+    logarithmic = unit != "dB" and low > 0 and high > _LOG_FROM * low
     if logarithmic:
         low, high = math.log10(low), math.log10(high)
     elif unit != "dB":

@@ -9,7 +9,7 @@ from itertools import islice
 from faultwise.errors import InputError
 from faultwise.machine.classes import USUAL_CLASS, MachineClass
 from faultwise.monitoring.monitor import Monitor
-from faultwise.monitoring.state import State
+from faultwise.monitoring.state import IDLE, State
 from faultwise.monitoring.store import Judged, Store
 from faultwise.monitoring.trends import trends_of
 from faultwise.monitoring.visit import Feedback, Point, Visit
@@ -109,7 +109,7 @@ def group(state: State) -> str:
 
 def _view(store: Store, state: State, axis: TimeAxis, most: int, brief: bool) -> PointView:
     history = store.history(_point(state), most, details=not brief)
-    running = [each.visit for each in history if each.state.level not in ("stopped", "unusable")]
+    running = [each.visit for each in history if each.state.level not in IDLE]
     latest = store.visit(_point(state), (running or [history[-1].visit])[-1].time, details=True)
     assert latest
     chosen = list(

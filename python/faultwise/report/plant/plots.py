@@ -2,8 +2,9 @@
 
 import textwrap
 from itertools import groupby
+from typing import Any
 
-from matplotlib import dates, pyplot
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from faultwise.errors import InputError
@@ -32,7 +33,7 @@ def plot_trends(monitor: Monitor, machine: str | None = None, point: str | None 
     )
     for ax, (heading, pieces) in zip(axes[:, 0], chosen.items(), strict=True):
         for each in pieces:
-            times = dates.date2num(each.times).tolist()
+            times: list[Any] = each.times
             lines = [
                 *ax.plot(times, each.values, ".-", color=TRACE, linewidth=1, markersize=2),
                 *ax.plot(times, each.baselines, color=MUTED, linewidth=1),
@@ -46,9 +47,7 @@ def plot_trends(monitor: Monitor, machine: str | None = None, point: str | None 
         ax.set_title(heading, loc="left", fontsize="medium", fontweight="bold", **AS_TEXT)
         ax.set_ylabel(pieces[-1].unit or "", **AS_TEXT)
         ax.spines[["top", "right"]].set_visible(False)
-    locator = dates.AutoDateLocator(tz=state.time.tzinfo)
-    ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, state.time.tzinfo))
+    figure.autofmt_xdate(rotation=20)
     figure.legend(
         lines, ["measured", "baseline", "limit"], loc="outside lower center", ncols=3, frameon=False
     )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from faultwise.monitoring.rises import title
 from faultwise.monitoring.state import State
 from faultwise.monitoring.trends import Trend
+from faultwise.report.wording import capital
 
 _FIRST = ("rms", "velocity_rms", "band_levels", "velocity_1x", "amplitude_1x", "kurtosis")
 # These are shown only when a finding rests on them. Any other measurement, such as a plugin's, is.
@@ -30,7 +31,7 @@ def chosen_trends(trends: Sequence[Trend], state: State) -> dict[str, list[Trend
             latest = max(own, key=lambda each: (each.times[-1], _standing_out(each)))
             where = "" if latest.channel is None else f", channel {latest.channel}"
             words = "rise of the spectrum" if name == "band_levels" else title(name)
-            chosen[f"{words[0].upper()}{words[1:]}{where}"] = [
+            chosen[f"{capital(words)}{where}"] = [
                 each for each in own if (each.channel, each.unit) == (latest.channel, latest.unit)
             ]
     return chosen

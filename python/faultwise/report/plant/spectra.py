@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from faultwise.arrays import Floats
+from faultwise.monitoring.baseline import decibels
 from faultwise.monitoring.state import State
 from faultwise.monitoring.visit import Visit
 from faultwise.report.drawing import round_ticks
@@ -13,7 +14,7 @@ from faultwise.signals.measurements import Measurement
 
 _WARM = ("#f6f7f9", "#fbd9a5", "#e8833a", "#b3261e", "#4a0d0a")
 _COOL = ("#f6f7f9", "#c4d6ea", "#5f8fc0", "#234a73", "#0b1a2b")
-_FULL_RISE_DB, _RANGE_DB = 18.0, 30.0
+_FULL_RISE_DB, _RANGE_DB = 18.0, 20.0
 _TITLES = {
     "band_levels": "Where the spectrum rose",
     "envelope_spectrum": "Envelope spectrum",
@@ -39,7 +40,7 @@ def spectrum_charts(visits: Sequence[Visit], state: State, axis: TimeAxis) -> It
             note = f"Hz; darkest is {_FULL_RISE_DB:g} dB"
         else:
             lines = np.array([_rows(visit.measurements[name], top) for visit in alike])
-            shades, colours, note = _shades(lines), _COOL, newest.axis_unit or ""
+            shades, colours, note = _shades(lines, newest.unit), _COOL, newest.axis_unit or ""
         chart = Chart(heading, note, round_ticks(top, 0, HEIGHT))
         chart.picture = picture(shades, [visit.time for visit in alike], axis, colours)
         if name == "envelope_spectrum":
@@ -58,15 +59,15 @@ def _rows(curve: Measurement, top: float) -> Floats:
     """Return the highest line of any channel in each row of the picture."""
     assert curve.axis is not None
     highest = np.nan_to_num(curve.values).max(axis=0)
-    rows = np.interp((np.arange(HEIGHT) + 0.5) / HEIGHT * top, curve.axis, highest, 0, 0)
+    rows: Floats = np.interp((np.arange(HEIGHT) + 0.5) / HEIGHT * top, curve.axis, highest, 0, 0)
     inside = curve.axis < top
     np.maximum.at(rows, (curve.axis[inside] / top * HEIGHT).astype(int), highest[inside])
     return rows
 
 
-def _shades(lines: Floats) -> Floats:
+def _shades(lines: Floats, unit: str | None) -> Floats:
     """Shade from the typical line upwards, so that noise stays pale."""
-    floor = float(np.median(lines)) or 1e-30
-    decibels = 20 * np.log10(np.maximum(lines, floor) / floor)
-    shades: Floats = decibels / max(_RANGE_DB, 0.8 * float(decibels.max()))
+    levels = decibels(lines, unit)
+    levels = levels - np.quantile(levels, 0.75)
+    shades: Floats = levels / max(_RANGE_DB, 0.8 * float(levels.max()))
     return shades

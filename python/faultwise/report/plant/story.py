@@ -9,15 +9,9 @@ from typing import NamedTuple
 from faultwise.monitoring.outlook import span
 from faultwise.monitoring.state import State
 from faultwise.monitoring.visit import Feedback
+from faultwise.report.wording import capital, fault_words
 
 _MOST_EVENTS = 10
-_FAULTS = {
-    "inner": "inner race",
-    "outer": "outer race",
-    "ball": "ball or roller",
-    "bearing": "bearing, part unknown",
-    "gear": "gear tooth",
-}
 _FEEDBACK = {"confirmed": "alert confirmed", "dismissed": "alert dismissed", "repaired": "repaired"}
 
 
@@ -45,20 +39,14 @@ def ago(time: datetime, now: datetime) -> str:
     return f"{span(now - time)} earlier" if now > time else "at the newest recording"
 
 
-def fault(name: str) -> str:
-    """Return a fault in a planner's words."""
-    return _FAULTS.get(name, name)
-
-
 def finding(state: State, most: int | None = None) -> str:
     """Return what is wrong with a point, in a planner's words."""
-    return ", ".join(fault(each.fault) for each in state.findings[:most]) or state.summary
+    return ", ".join(fault_words(each.fault) for each in state.findings[:most]) or state.summary
 
 
 def sentence(text: object) -> str:
     """Return a clause with a capital and a full stop."""
-    words = str(text).rstrip(".")
-    return f"{words[:1].upper()}{words[1:]}."
+    return capital(str(text).rstrip(".")) + "."
 
 
 def file_name(path: str) -> str:
@@ -94,8 +82,8 @@ def events(
             told = None if quiet else state
     single.sort(key=lambda event: event[:3])
     joined = [
-        Event(*what, tuple(point for event in same for point in event.points))
-        for what, same in groupby(single, lambda event: event[:3])
+        Event(time, level, text, tuple(point for event in same for point in event.points))
+        for (time, level, text), same in groupby(single, lambda event: event[:3])
     ]
     return joined[-_MOST_EVENTS:]
 
