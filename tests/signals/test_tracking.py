@@ -1,11 +1,13 @@
 """The speed at each sample, from a tachometer and from the vibration."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
 import faultwise as fw
+from faultwise import _core
 from faultwise.signals.tracking import follow_speed
 
 FS = 12000
@@ -145,3 +147,24 @@ def test_any_train_of_pulses_gives_a_speed_or_none():
         pulses = rng.random(length) < 0.3 * rng.random()
         track = follow_speed(fw.Recording(np.ones(length), FS, tachometer=pulses))
         assert track is None or 0 < track.speeds.mean() < np.inf
+
+
+def test_the_kernels_spectra_stand_over_a_running_geometric_mean():
+    signals = np.random.default_rng(0).normal(size=(2, 700)) + np.sin(np.arange(700))
+    places = np.linspace(0, 690, 640)
+    found = _core.tracking.prominences((signals, places, 256, 100, 8))
+    assert found.shape == (4, 2, 100)
+    frame = np.interp(places[128:384], range(700), signals[1]) * np.hanning(256)
+    power = np.abs(np.fft.rfft(frame, 512)[:100]) ** 2
+    floor = np.convolve(np.pad(np.log(power), 8, "reflect"), np.ones(16) / 16, "valid")[:100]
+    np.testing.assert_allclose(found[1, 1], power / np.exp(floor + np.euler_gamma), 2e-3, 1e-4)
+
+
+@pytest.mark.parametrize("cost", [0, 0.3, 5])
+def test_the_kernels_path_is_the_best_of_all(cost):
+    scores = np.random.default_rng(0).normal(size=(5, 4))
+
+    def worth(path):
+        return scores[range(5), path].sum() - cost * np.abs(np.diff(path)).sum()
+
+    assert _core.tracking.best_path(scores, cost) == [*max(product(range(4), repeat=5), key=worth)]

@@ -10,6 +10,7 @@ from . import (
     ovr,
     solve,
     text,
+    tracking,
     tsk,
 )
 
@@ -29,6 +30,7 @@ __all__ = [
     "solve",
     "text",
     "thread_count",
+    "tracking",
     "tsk",
 ]
 

@@ -15,6 +15,7 @@ mod level;
 mod ovr;
 mod solve;
 mod text;
+mod tracking;
 mod tsk;
 
 #[pyo3::pymodule]
@@ -25,7 +26,7 @@ mod _core {
     use crate::{
         brb::brb, denoise::denoise, divergence::divergence, ebrb::ebrb, envelope::envelope,
         features::features, impacts::impacts, level::level, ovr::ovr, solve::solve, text::text,
-        tsk::tsk,
+        tracking::tracking, tsk::tsk,
     };
 
     /// Benchmarks refuse a debug build.

@@ -16,6 +16,7 @@ pub mod rows;
 pub mod simd;
 pub mod solve;
 pub mod text;
+pub mod tracking;
 pub mod tsk;
 
 pub use error::{Error, Result};

@@ -2,17 +2,16 @@
 
 On a logarithmic axis of frequency, a change of speed shifts every line that follows the shaft by
 the same distance, whatever its order. So frames are compared whole, by cross-correlation, and no
-line needs to be known. A profile is the speed at each of the carriers' samples, over its mean.
+line needs to be known. A profile is the speed at each of the carriers' places, over its mean.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from faultwise import _core
 from faultwise.arrays import Floats
-from faultwise.signals.tracking.carriers import Carriers, Singles, read_at
+from faultwise.signals.tracking.carriers import PER_TURN, Carriers, Singles
 
 # Frames of noise match at up to 2.5 standard deviations along their best path.
 CLEAR = 3.0
@@ -20,122 +19,100 @@ CLEAR = 3.0
 _FASTEST = 0.1
 # Over shifts this wide, most matches are chance, and so give the scale of the others.
 _WIDE = 0.2
+# What a quarter of the frames stay under at a frequency does not move.
+_STILL = 0.25
+# The axis widens low lines, and a weight of order ** 0.5 would make each Hz count alike again. Less
+# keeps faint low lines, and was chosen on the engine's run-up.
+_WEIGHT = 0.25
 # The change, from frame to frame, that costs a path one standard deviation of its matches.
 # Set on replays of the CWRU and HIT rigs, where half or twice as much does about as well.
 _RATE_COST, _OFFSET_COST = 0.005, 0.01
 
 
-@dataclass(frozen=True)
-class Frames:
-    """The lines of short frames, as (frames, carriers, points), `step` apart in log frequency.
+class Refinement(NamedTuple):
+    """A profile, and how clearly its frames match the rest, at even steps of time."""
 
-    That axis widens low lines. With `weights`, each Hz counts alike again in a correlation.
-    """
+    profile: Floats
+    clarity: Floats
 
-    lines: Singles
-    middles: Floats
-    step: float
-    weights: Singles
-
-    @classmethod
-    def of(cls, carriers: Carriers, turns: int) -> Self:
-        prominence, middles = carriers.prominence(turns, floor_bins=16)
-        step = 1 / (turns * carriers.top_order)
-        lowest = max(0.7, 2.5 / turns)  # Below that, a frame's window hides everything.
-        orders = np.exp(np.arange(np.log(lowest), np.log(0.99 * carriers.top_order), step))
-        lines = read_at(np.log1p(prominence / 2), 2 * turns * orders)
-        return cls(lines, middles, step, np.sqrt(orders, dtype=np.float32))
-
-    def moving(self) -> Self:
-        """Return them without what stays put, such as resonances and other machines."""
-        still = np.quantile(self.lines, 0.25, axis=0).astype(np.float32)
-        return replace(self, lines=np.maximum(self.lines - still, 0))
-
-    def transforms(self, reach: int) -> NDArray[Any]:
-        """Return each frame's transform, padded so that shifts up to `reach` do not wrap."""
-        lines = self.weights * (self.lines - self.lines.mean(axis=-1, keepdims=True))
-        return np.fft.rfft(lines, 1 << (len(self.weights) + reach).bit_length())
+    @property
+    def astray(self) -> float:
+        """The share of the time in which the frames match nothing, although most do."""
+        return float(np.mean(self.clarity < min(CLEAR, float(np.median(self.clarity)) / 3)))
 
 
 def rough_profile(carriers: Carriers, turns: int) -> tuple[Floats, float]:
     """Follow the lines from each frame to the next. Also return how clearly neighbours match."""
-    frames = Frames.of(carriers, turns).moving()
-    reach = max(int(_FASTEST / frames.step), 1)
-    transforms = frames.transforms(2 * reach)
-    matches = _matches(transforms[:-1], transforms[1:], reach)
+    lines, step = _lines(carriers, turns, _STILL)
+    matches, further = lines.match_neighbours(max(int(_FASTEST / step), 1))
     # The frame after next has moved twice as far, and bears on two steps.
-    further = _matches(transforms[:-2], transforms[2:], 2 * reach + 1)
     further = np.max([further[:, :-2:2], further[:, 1:-1:2], further[:, 2::2]], axis=0)
     matches[:-1] += further / 2
     matches[1:] += further / 2
-    shifts, clarity = _best_path(matches, frames.step / _RATE_COST)
-    logs = np.cumsum([0, *shifts]) * frames.step
-    profile = np.exp(_curve(frames.middles, logs, np.arange(carriers.length, dtype=float)))
+    shifts, clarity = _best_path(matches, step / _RATE_COST)
+    logs = np.cumsum([0, *shifts]) * step
+    profile = np.exp(_curve(logs, turns, np.arange(carriers.length, dtype=float)))
     return profile / profile.mean(), float(clarity.mean())
 
 
-def refined(carriers: Carriers, profile: Floats, turns: int, most: float) -> tuple[Floats, Floats]:
-    """Correct a profile by up to the share `most`, by matching each frame to all the others.
-
-    Also return how clearly each frame matches.
-    """
-    frames = Frames.of(carriers.steadied(profile), turns)
-    reach = max(int(most / frames.step), 4)
-    wide = max(reach, int(_WIDE / frames.step))
-    transforms = frames.transforms(wide)
-    matches = _matches(transforms.sum(axis=0) - transforms, transforms, wide)
-    shifts, clarity = _best_path(
-        matches[:, wide - reach : wide + reach + 1], frames.step / _OFFSET_COST
-    )
-    profile = profile * np.exp(_curve(frames.middles, shifts * frames.step, np.cumsum(profile)))
-    return profile / profile.mean(), clarity
+def refined(carriers: Carriers, profile: Floats, turns: int, most: float) -> Refinement:
+    """Correct a profile by up to the share `most`, by matching each frame to all the others."""
+    lines, step = _lines(carriers.steadied(profile), turns)
+    reach = max(int(most / step), 4)
+    wide = max(reach, int(_WIDE / step))
+    matches = lines.match_rest(wide)[:, wide - reach : wide + reach + 1]
+    shifts, clarity = _best_path(matches, step / _OFFSET_COST)
+    angles = np.cumsum(profile)
+    profile = profile * np.exp(_curve(shifts * step, turns, angles))
+    frame_at = (angles / angles[-1] * (len(clarity) - 1)).round().astype(int)
+    return Refinement(profile / profile.mean(), clarity[frame_at[:: PER_TURN // 2]])
 
 
 def lines_jump(carriers: Carriers, turns: int) -> bool:
     """Tell whether the lines of some fifth of the carriers lie beside those two fifths later."""
-    frames = Frames.of(carriers, turns)
-    reach = int(np.log(2) / frames.step)
-    parts = np.array_split(frames.transforms(reach), min(5, len(frames.middles)))
-    sums = np.array([part.sum(axis=0) for part in parts])
-    matches = _matches(sums[:-2], sums[2:], reach)
-    near = int(0.01 / frames.step) + 1
+    lines, step = _lines(carriers, turns)
+    reach, near = int(np.log(2) / step), int(0.01 / step) + 1
+    matches = lines.match_fifths(reach)
     in_place = matches[:, reach - near : reach + near + 1].max(axis=1)
     return bool((matches.max(axis=1) > np.maximum(2 * CLEAR, 2 * in_place)).any())
 
 
-def _matches(before: NDArray[Any], after: NDArray[Any], reach: int) -> Singles:
-    """Return each pair's correlation at shifts up to `reach`, in robust standard deviations."""
-    circular = np.fft.irfft((before.conj() * after).sum(axis=1))
-    matches = np.concatenate([circular[:, -reach:], circular[:, : reach + 1]], axis=1)
-    matches -= np.median(matches, axis=1, keepdims=True)
-    return matches / (1.48 * np.median(np.abs(matches), axis=1, keepdims=True) + np.float32(1e-12))
+def _lines(
+    carriers: Carriers, turns: int, still: float | None = None
+) -> tuple[_core.tracking.Lines, float]:
+    """Return the frames' lines, and the step of their axis in log frequency.
+
+    The quantile `still` over the frames is left out as what stays put, such as resonances.
+    """
+    step = 1 / (turns * carriers.top_order)
+    lowest = max(0.7, 2.5 / turns)  # Below that, a frame's window hides everything.
+    orders = np.exp(np.arange(np.log(lowest), np.log(0.98 * carriers.top_order), step))
+    framing = carriers.framing(turns, floor_reach=16)
+    axis = np.minimum(2 * turns * orders, framing[3])
+    return _core.tracking.Lines(framing, axis, orders**_WEIGHT, still), step
 
 
 def _best_path(matches: Singles, cost: float) -> tuple[Floats, Floats]:
     """Return the best path's shift and match in each row, where a step sideways costs `cost`."""
     rows, width = matches.shape
-    slope = cost * np.arange(width)
-    totals = matches.astype(float)
-    for row in range(1, rows):
-        from_left = np.maximum.accumulate(totals[row - 1] + slope) - slope
-        from_right = np.maximum.accumulate((totals[row - 1] - slope)[::-1])[::-1] + slope
-        totals[row] += np.maximum(from_left, from_right)
-    path = np.full(rows, totals[-1].argmax())
-    for row in range(rows - 2, -1, -1):
-        path[row] = (totals[row] - np.abs(slope - slope[path[row + 1]])).argmax()
-
+    path = np.array(_core.tracking.best_path(matches, cost))
     # The top of a parabola through the match and its neighbours lies between the points.
     left, top, right = (matches[range(rows), path.clip(1, width - 2) + side] for side in (-1, 0, 1))
     bend = np.minimum(left - 2 * top + right, -1e-9)
     return path - width // 2 + ((left - right) / (2 * bend)).clip(-0.5, 0.5), top.astype(float)
 
 
-def _curve(knots: Floats, values: Floats, at: Floats) -> Floats:
-    """Return the Catmull-Rom curve through evenly spaced values, going straight on at its ends."""
-    places = (at - knots[0]) / (knots[-1] - knots[0]) * (len(knots) - 1)
-    inside = places.clip(0, len(knots) - 1)
-    before = np.minimum(inside.astype(int), len(knots) - 2)
+def _curve(values: Floats, turns: int, at: Floats) -> Floats:
+    """Return the Catmull-Rom curve through the frames' values, going straight on at its ends."""
+    width, last = turns * PER_TURN, len(values) - 1
+    # The curve is smooth, so a few points to a frame stand for all the samples.
+    places = np.arange(-8, 8 * last + 9) / 8
+    middles = (width - 1) / 2 + places * (len(at) - width) / last
+    inside = places.clip(0, last)
+    before = np.minimum(inside.astype(int), last - 1)
     t, slopes, rises = inside - before, np.gradient(values), np.diff(values)
     start, end, rise = slopes[before], slopes[before + 1], rises[before]
     bend = 3 * rise - 2 * start - end + t * (start + end - 2 * rise)
-    return values[before] + t * (start + t * bend) + (places - inside) * rise
+    return np.interp(
+        at, middles, values[before] + t * (start + t * bend) + (places - inside) * rise
+    )

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from faultwise import _core
 from faultwise.arrays import Floats
 
 Singles = NDArray[np.float32]
@@ -26,12 +26,13 @@ _MAINS_DRIFT = 0.002
 
 @dataclass(frozen=True)
 class Carriers:
-    """Signals, as (carriers, samples), with `PER_TURN` samples in a turn at the stated speed.
+    """Signals, as (carriers, samples), and the places at which they are read.
 
-    `top_order` is the highest order that they hold.
+    There are `PER_TURN` places in a turn at the stated speed. `top_order` is the highest held.
     """
 
-    samples: Singles
+    samples: Floats
+    places: Floats
     top_order: float
 
     @classmethod
@@ -47,7 +48,7 @@ class Carriers:
         spectra = np.fft.rfft(channels, length)
         # Impacts ring the structure far above the shaft's own lines.
         high = spectra[:, length // 32 : length // 2]
-        white = high / np.sqrt(floor(np.abs(high) ** 2, length // 128))
+        white = high / np.sqrt(_floor(np.abs(high) ** 2, length // 128))
         envelopes = np.abs(np.fft.ifft(np.concatenate([high, white]), length // 2))
         envelopes -= envelopes.mean(axis=1, keepdims=True)
 
@@ -58,14 +59,13 @@ class Carriers:
         quick = _quick_length(round(turns * PER_TURN))
         low = np.concatenate([spectra[:, :kept], np.fft.rfft(envelopes)[:, :kept]])
         low = _without_mains(low, fs / length)
-        places = np.arange(int(len(columns) / samples_per_turn * PER_TURN)) * (
-            quick / turns / PER_TURN
-        )
-        return cls(read_at(np.fft.irfft(low, quick), places), top_order)
+        steps = np.arange(int(len(columns) / samples_per_turn * PER_TURN))
+        samples = np.fft.irfft(low, quick).astype(float)
+        return cls(samples, steps * (quick / turns / PER_TURN), top_order)
 
     @property
     def length(self) -> int:
-        return int(self.samples.shape[1])
+        return len(self.places)
 
     @property
     def channel_count(self) -> int:
@@ -73,10 +73,9 @@ class Carriers:
         return len(self.samples) // 3
 
     def steadied(self, profile: Floats) -> Self:
-        """Return them at equal steps of angle, given the speed at each sample over its mean."""
-        steps = np.arange(self.length, dtype=float)
-        places = np.interp(steps, np.cumsum(profile) - profile[0], steps)
-        return replace(self, samples=read_at(self.samples, places))
+        """Return them at equal steps of angle, given the speed at each place over its mean."""
+        angles = np.cumsum(profile) - profile[0]
+        return replace(self, places=np.interp(np.arange(self.length), angles, self.places))
 
     def line_strength(self) -> float:
         """Return the summed log height of the sharp lines in their long spectra.
@@ -90,27 +89,17 @@ class Carriers:
         return float(np.log(peaks[peaks > LINE] / LINE).sum()) / len(spectra)
 
     def long_spectra(self) -> tuple[Singles, int]:
-        """Return the `prominence` of long frames, and the number of its bins in an order."""
+        """Return long spectra over their floor, as (frames, carriers, bins), and the bins in an order."""
         turns = min(_LONG_TURNS, self.length // PER_TURN)
-        return self.prominence(turns, floor_bins=24)[0], 2 * turns
+        return _core.tracking.prominences(self.framing(turns, floor_reach=24)), 2 * turns
 
-    def prominence(self, turns: int, floor_bins: int) -> tuple[Singles, Floats]:
-        """Return spectra over their floor, as (frames, carriers, bins), and each frame's middle.
-
-        Frames are about `turns` long and overlap by half. Bin k is order k / (2 * turns).
-        """
-        width = min(turns * PER_TURN, self.length)
-        count = -(-2 * (self.length - width) // width) + 1
-        starts = np.linspace(0, self.length - width, count).astype(int)
-        frames = sliding_window_view(self.samples, width, axis=1)[:, starts].swapaxes(0, 1)
-        spectra = np.fft.rfft(frames * np.hanning(width).astype(np.float32), 2 * turns * PER_TURN)
-        power = np.abs(spectra[..., : int(2 * turns * self.top_order)]) ** 2
-        # What lies this far under the highest line is leakage and rounding.
-        power += 1e-7 * power.max(axis=-1, keepdims=True)
-        return power / floor(power, 2 * floor_bins), starts + (width - 1) / 2
+    def framing(self, turns: int, floor_reach: int) -> tuple[Floats, Floats, int, int, int]:
+        """Return the kernels' terms for frames of `turns`, whose bin k is order k / (2 * turns)."""
+        bins = int(2 * turns * self.top_order)
+        return self.samples, self.places, turns * PER_TURN, bins, floor_reach
 
 
-def floor(power: NDArray[Any], width: int) -> Singles:
+def _floor(power: NDArray[Any], width: int) -> Singles:
     """Return the mean that noise has around each bin, which a few lines barely raise."""
     logs = np.log(power + np.float32(1e-30))
     half = max(min(width, logs.shape[-1]) // 2, 1)
@@ -127,16 +116,8 @@ def _without_mains(spectra: NDArray[Any], bin_hz: float) -> NDArray[Any]:
     off = np.min([np.abs(hz - mains * np.round(hz / mains)) for mains in (50, 60)], axis=0)
     near = off < _MAINS_DRIFT * hz + 2 * bin_hz
     power = np.abs(spectra) ** 2 + np.float32(1e-30)
-    highest = 2 * floor(power, round(50 / bin_hz))
+    highest = 2 * _floor(power, round(50 / bin_hz))
     return np.where(near & (power > highest), spectra * np.sqrt(highest / power), spectra)
-
-
-def read_at(samples: Singles, places: Floats) -> Singles:
-    """Return the values at fractional places along the last axis."""
-    before = np.minimum(places.astype(int), samples.shape[-1] - 2)
-    share = (places - before).astype(np.float32)
-    left = samples.take(before, axis=-1)
-    return left + share * (samples.take(before + 1, axis=-1) - left)
 
 
 def _quick_length(least: int) -> int:

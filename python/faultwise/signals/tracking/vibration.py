@@ -16,11 +16,13 @@ from faultwise.signals.tracking.result import STEADY_SPREAD, SpeedTrack
 _FRAME_TURNS = (6, 3, 2, 12, 24, 48)
 _FEWEST_FRAMES = 4
 # Noise reaches a line strength of about 1 under its best profile, and a plain fault 100 a channel.
-_SOME_LINES, _MANY_LINES = 3.0, 50.0
+_CHANCE_LINES, _SOME_LINES, _MANY_LINES = 1.0, 3.0, 50.0
 # The share of frames that may match nothing, as where something knocks the machine.
 _MOST_ASTRAY = 0.1
 # How far a stated speed may lie from the true one: the slip of a small motor, and then some.
 _HINT_ERROR = 0.07
+# The profile itself is least sure at its ends.
+_START_DOUBT = 1.5
 _HARMONICS = 8
 
 
@@ -50,7 +52,9 @@ def from_vibration(recording: Recording, rpm: float) -> SpeedTrack:
         return SpeedTrack(np.full(length, rpm * (scale or 1)), "vibration" if scale else "stated")
     scale = _scale(carriers.steadied(profile), start=profile[0]) or 1
     places = np.arange(length) * (turns * PER_TURN / length)
-    return SpeedTrack(rpm * scale * np.interp(places, range(len(profile)), profile), "vibration")
+    return SpeedTrack(
+        rpm * scale * np.interp(places, np.arange(len(profile)), profile), "vibration"
+    )
 
 
 def _profile(carriers: Carriers, frames: list[int]) -> tuple[Floats | None, bool]:
@@ -60,38 +64,38 @@ def _profile(carriers: Carriers, frames: list[int]) -> tuple[Floats | None, bool
     if as_recorded > many and _holds_still(carriers, frames[0]):
         return None, lines_jump(carriers, frames[0])
 
-    best, best_turns, strongest, clearest = None, frames[0], as_recorded + _SOME_LINES, 0.0
+    best, best_turns, strongest, clearest = None, frames[0], 1.1 * as_recorded + _CHANCE_LINES, 0.0
     for turns in frames:
         profile, clarity = rough_profile(carriers, turns)
         clearest = max(clearest, clarity)
         if clarity > CLEAR:
-            for most in (0.06, 0.02):
-                profile = refined(carriers, profile, turns, most)[0]
-            if (strength := carriers.steadied(profile).line_strength()) > strongest:
-                best, best_turns, strongest = profile, turns, strength
+            found = refined(carriers, refined(carriers, profile, turns, 0.15).profile, turns, 0.04)
+            # A slow stretch has few turns, so that lines lost in it barely weaken a long spectrum.
+            strength = carriers.steadied(found.profile).line_strength() * (1 - found.astray) ** 2
+            if strength > strongest:
+                best, best_turns, strongest = found.profile, turns, strength
         if strongest > as_recorded + many and (turns < best_turns or turns == min(frames)):
             break
     if best is None or np.std(best) < STEADY_SPREAD:
         only_brief_lines = best is None and as_recorded < _SOME_LINES and clearest > 2 * CLEAR
         return None, only_brief_lines or lines_jump(carriers, best_turns)
 
-    best, clarity = _polished(carriers, best, best_turns)
-    astray = np.mean(clarity < min(CLEAR, np.median(clarity) / 3)) > _MOST_ASTRAY
-    return best, bool(astray) or lines_jump(carriers.steadied(best), best_turns)
+    found = refined(carriers, best, best_turns, 0.01)
+    best = _polished(carriers, found.profile, best_turns)
+    return best, found.astray > _MOST_ASTRAY or lines_jump(carriers.steadied(best), best_turns)
 
 
-def _polished(carriers: Carriers, profile: Floats, turns: int) -> tuple[Floats, Floats]:
-    """Try longer frames throughout, and shorter ones at the ends. Also return frames' clarity."""
-    profile, clarity = refined(carriers, profile, turns, 0.01)
+def _polished(carriers: Carriers, profile: Floats, turns: int) -> Floats:
+    """Try longer frames throughout, and shorter ones at the ends."""
     if carriers.length >= 2 * _FEWEST_FRAMES * turns * PER_TURN:
-        smoother = refined(carriers, profile, 2 * turns, 0.01)[0]
+        smoother = refined(carriers, profile, 2 * turns, 0.01).profile
         profile = max(profile, smoother, key=lambda each: carriers.steadied(each).line_strength())
     nimbler, nimble_clarity = refined(carriers, profile, max(turns // 2, 2), 0.03)
     if min(nimble_clarity[[0, -1]]) > CLEAR:
         places = np.arange(carriers.length)
         from_end = np.minimum(places, places[::-1]) / (turns * PER_TURN)
         profile += np.interp(from_end, [0.25, 0.75], [1, 0]) * (nimbler - profile)
-    return profile / profile.mean(), clarity
+    return profile / profile.mean()
 
 
 def _holds_still(carriers: Carriers, turns: int) -> bool:
@@ -105,7 +109,8 @@ def _scale(steadied: Carriers, start: float) -> float | None:
     # Each harmonic has a vote, which stops growing at 13 dB over a bare line.
     votes = np.log(spectra.mean(axis=0).max(axis=0) / LINE).clip(0, 3)
     offsets = np.arange(-_HINT_ERROR, _HINT_ERROR, 1 / (bins_per_order * _HARMONICS))
-    scales = np.concatenate([1 + offsets, (1 + offsets) / start])
+    from_start = (1 + _START_DOUBT * offsets) / start if start != 1 else 1 + offsets
+    scales = np.concatenate([1 + offsets, from_start])
     places = np.outer(scales, range(1, _HARMONICS + 1)) * bins_per_order
     heard = np.interp(places, range(len(votes)), votes, right=0)
     # Any line is some harmonic of a speed nearby. It takes two, or the first, to be the shaft.
