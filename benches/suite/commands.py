@@ -1,5 +1,7 @@
 """The command line, from the start of its process to its end. The data is simulated."""
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -50,6 +52,35 @@ class ImportRace(HelpRace):
     """Start Python and `import faultwise`."""
 
     ours = ("-c", "import faultwise")
+
+
+class ScreenFilesRace(Race):
+    """`faultwise screen --json`, start-up included, on 1,000 text files with a row per channel."""
+
+    params: ClassVar = ["faultwise", "pandas, only reading"]
+    targets: ClassVar = {"pandas, only reading": 2}
+    files, fs = 8 if os.environ.get("FAULTWISE_BENCH_SMOKE") else 1000, 20_480
+
+    def prepare(self, contestant):
+        self.folder = tempfile.TemporaryDirectory()
+        paths = [Path(self.folder.name, f"{number}.txt") for number in range(self.files)]
+        # Laid out as the IMS set's files are: a second of four bearings, to three decimals.
+        for number, path in enumerate(paths[:20]):
+            made = [
+                fw.simulate(fault, seconds=1, fs=self.fs, rpm=2000, random_state=4 * number + at)
+                for at, fault in enumerate(["outer", "healthy", "healthy", "healthy"])
+            ]
+            np.savetxt(path, np.transpose([each.signal for each in made]), "%.3f", "\t", "\r\n")
+        for number, path in enumerate(paths[20:]):
+            shutil.copy(paths[number % 20], path)
+        rows = (f"{path.name},{at},{self.fs},2000,6205,g" for path in paths for at in range(4))
+        manifest = Path(self.folder.name, "manifest.csv")
+        manifest.write_text("\n".join(["path,channel,fs,rpm,bearing,unit", *rows]))
+        if contestant == "faultwise":
+            return lambda: python("-m", "faultwise", "screen", manifest, "--json")
+        import pandas as pd
+
+        return lambda: sum(len(pd.read_csv(path, sep="\t", header=None)) for path in paths)
 
 
 class Commands:

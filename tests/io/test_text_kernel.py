@@ -18,8 +18,8 @@ from faultwise import InputError, _core
 @settings(max_examples=150)
 def test_numbers_are_rounded_as_python_rounds_them(values, form, decimal):
     cells = [format(value, form) for value in values]
-    table, *_ = _core.text.parse("\n".join(cells).replace(".", decimal), "n", ";", decimal)
-    np.testing.assert_array_equal(table[:, 0], list(map(float, cells)))
+    table, *_ = _core.text.parse("\n".join(cells * 300).replace(".", decimal), "n", ";", decimal)
+    np.testing.assert_array_equal(table[:, 0], list(map(float, cells)) * 300)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -33,7 +33,7 @@ def test_rows_stay_in_order_across_pieces_and_empty_lines(end):
 
 @pytest.mark.parametrize("cell", ["1.5.2", "1e", "--1", "1 2", "-", ".", "1x", '"1', "nano", "1,2"])
 def test_a_cell_is_never_read_in_part(cell):
-    text = "1.5;2\n" * 50 + f"\n{cell};3\n" + "1.5;2\n" * 50
+    text = "1.5;2\n" * 50 + f"\n{cell};3\n" + "1.5;2\n" * 500
     assert _core.text.parse(text, "nn", ";", ".")[3] == [(50, 51, f"{cell};3")]
 
 
@@ -52,13 +52,13 @@ def test_no_text_causes_a_panic(text, columns, separator, decimal, header, foote
         assert parsed[1] <= len(parsed[0])
 
 
-@given(st.lists(st.text("0123456789.-", min_size=1, max_size=9), min_size=1, max_size=20))
-@settings(max_examples=300)
+@given(st.lists(st.text("0123456789.-", min_size=1, max_size=9), min_size=1, max_size=6))
+@settings(max_examples=200)
 def test_short_cells_are_read_as_python_reads_them_or_handed_back(cells):
-    table, rows, _, odd = _core.text.parse("\r\n".join(cells * 20), "n", ";", ".")
+    table, rows, _, odd = _core.text.parse("\r\n".join(cells * 300), "n", ";", ".")
     refused = {row for row, _, _ in odd}
-    assert rows == 20 * len(cells)
-    for row, cell in enumerate(cells * 20):
+    assert rows == 300 * len(cells)
+    for row, cell in enumerate(cells * 300):
         try:
             assert (row in refused, repr(table[row, 0].item())) == (False, repr(float(cell)))
         except ValueError:

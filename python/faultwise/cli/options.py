@@ -78,7 +78,7 @@ Force = Annotated[
 ]
 
 Jobs = Annotated[
-    int | None, Option("--jobs", "-j", metavar="N", help="Processes to use; -1 is one a core.")
+    int | None, Option("--jobs", "-j", metavar="N", help="Processes; by default, one a core for long work.")
 ]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -113,7 +113,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 def workers(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
     """Yield what the library takes as `n_jobs`."""
     if scheduler is None:
-        yield jobs
+        yield "auto" if jobs is None else jobs
         return
     if jobs is not None:
         raise InputError("give --jobs for this machine or --scheduler for a cluster, not both")

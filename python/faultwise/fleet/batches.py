@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from faultwise.errors import describe
 from faultwise.fleet.cluster import worker_address
-from faultwise.fleet.dispatch import capacity, in_lists, spread
+from faultwise.fleet.dispatch import capacity, spread
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_PER_TASK = 32
+_MOST_PER_FILE = 128
 _TASKS_PER_PROCESS = 4
 
 
@@ -30,15 +32,42 @@ def attempt_each(
 
     Parameters
     ----------
-    n_jobs : int or dask.distributed.Client, optional
-        The number of processes, -1 being one for each core, or a cluster's client.
+    n_jobs : int, "auto" or dask.distributed.Client, optional
+        As for `spread`.
     """
     # Sending a task costs more than diagnosing a short recording, so tasks hold several.
     size = 1
     if n_jobs not in (None, 1):
         size = min(len(items) // (_TASKS_PER_PROCESS * capacity(n_jobs)) + 1, _MOST_PER_TASK)
-    for results in spread(partial(_attempt_all, work), in_lists(items, size), n_jobs):
-        yield from results
+    tasks = _tasks(items, size)
+    batches = [[items[at] for at in task] for task in tasks]
+    ready: dict[int, R | Failure] = {}
+    due = 0
+    for task, results in zip(
+        tasks, spread(partial(_attempt_all, work), batches, n_jobs), strict=True
+    ):
+        ready.update(zip(task, results, strict=True))
+        while due in ready:
+            yield ready.pop(due)
+            due += 1
+
+
+def _tasks(items: Sequence[object], size: int) -> list[list[int]]:
+    """Share out the items' positions. Those of one file stay together, so that it is read once."""
+    groups: list[list[int]] = []
+    of_file: dict[object, list[int]] = {}
+    for at, item in enumerate(items):
+        file = path if isinstance(path := getattr(item, "path", None), Path) else at
+        if not 0 < len(of_file.get(file, ())) < _MOST_PER_FILE:
+            of_file[file] = []
+            groups.append(of_file[file])
+        of_file[file].append(at)
+    tasks: list[list[int]] = []
+    for group in groups:
+        if not tasks or len(tasks[-1]) >= size:
+            tasks.append([])
+        tasks[-1] += group
+    return tasks
 
 
 def _attempt_all(work: Callable[[T], R], items: list[T]) -> list[R | Failure]:

@@ -7,10 +7,13 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 from faultwise.errors import InputError
-from faultwise.fleet import cluster
+from faultwise.fleet import cluster, helpers
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+AUTO = "auto"
+"""As `n_jobs`: this process, joined by one for each other core if the work proves long."""
 
 _ITEMS_PER_ROUND = 16
 
@@ -22,9 +25,11 @@ def spread(work: Callable[[T], R], items: Iterable[T], n_jobs: Any = None) -> It
     ----------
     work
         It must pickle, as must the items and results, unless it runs in this process.
-    n_jobs : int or dask.distributed.Client, optional
-        The number of processes, -1 being one for each core, or a cluster's client.
+    n_jobs : int, "auto" or dask.distributed.Client, optional
+        The number of processes, -1 being one for each core; `AUTO`; or a cluster's client.
     """
+    if n_jobs == AUTO:
+        return helpers.run(work, items)
     if cluster.is_client(n_jobs):
         return cluster.run(n_jobs, work, items)
     processes = capacity(n_jobs)
@@ -35,6 +40,8 @@ def capacity(n_jobs: Any) -> int:
     """Return how many items `n_jobs` works on at once."""
     if n_jobs is None or n_jobs == 1:
         return 1
+    if n_jobs == AUTO:
+        return helpers.core_count()
     if cluster.is_client(n_jobs):
         return cluster.thread_count(n_jobs)
     if not isinstance(n_jobs, Integral) or n_jobs == 0:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 from faultwise.arrays import Floats
 from faultwise.errors import InputError, naming
 from faultwise.io import cells
@@ -47,11 +49,13 @@ class LabelledTable:
     notes: Sequence[str] = ()
 
     def select(self, names: Sequence[str]) -> Floats:
-        """Return these features in this order, whatever their case, as a trained model needs."""
-        position = {cells.folded(name): at for at, name in enumerate(self.names)}
-        if missing := [name for name in names if cells.folded(name) not in position]:
+        """Return these features in this order, as a trained model needs, however each is spelt."""
+        position = {cells.key(name): at for at, name in enumerate(self.names)}
+        position |= {name: at for at, name in enumerate(self.names)}
+        found = [position.get(name, position.get(cells.key(name))) for name in names]
+        if missing := [name for name, at in zip(names, found, strict=True) if at is None]:
             raise InputError(f"the table lacks the features {', '.join(map(repr, missing[:8]))}")
-        return self.values[:, [position[cells.folded(name)] for name in names]]
+        return self.values[:, np.array(found)]
 
 
 def read_feature_table(

@@ -39,7 +39,7 @@ _MAY_RIDE_ALONG = ("time", "directions", "sensitivity")
 _GLANCE_BYTES = 2**14
 # Not "none": as a fault, that means healthy.
 _UNLABELLED = re.compile(r"[-\u2013\u2014?]*|-1|#?n/?a|nan|null|tbd|unknown|unlabell?ed")
-_NO_DIFFERENCE = re.compile(r"(?<=[^\W\d_])[-_](?=[^\W\d_])|(?<=\d)[.,]0$")
+_NO_DIFFERENCE = re.compile(r"(?<=[^\W\d_])[-_](?=[^\W\d_])|(?<=\d)[.,]0$|(?<=[^\W\d])\.$")
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ _HEAD_BYTES = 512
 _READER_OPTIONS = ("encoding", "separator", "decimal", "skip_rows")
 _kept = threading.local()
 
+# glibc gives freed memory back at once, and faults it in again for the next file, until it has seen
+# a larger block freed. That took a third of the time to read a short file.
+bytes(2**24)
+
 
 def read(
     path: str | os.PathLike[str],

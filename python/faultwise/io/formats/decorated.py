@@ -30,8 +30,10 @@ class Decoration:
     @classmethod
     def of(cls, column: list[str]) -> Self | None:
         """Return the decoration of a column that hides changing numbers, from some cells."""
+        if any(map(cells.is_number, column)):
+            return None
         hiding = [cell for cell in column if not _is_plain(cell) and len(cell) < _LONGEST_CELL]
-        if 2 * len(hiding) <= len(column) or any(map(cells.is_number, column)):
+        if 2 * len(hiding) <= len(column):
             return None
         joined = " ".join(hiding)
         decimal = "," if re.search(r"\d,\d", joined) and "." not in joined else "."

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self, TypeVar
 
 import numpy as np
@@ -56,7 +57,7 @@ class Shape:
         )
         rows = [row for row in rows if len(row) <= width]
         columns = [[row[at] for row in rows if at < len(row) and row[at]] for at in range(width)]
-        numbers = [at for at, c in enumerate(columns) if 4 * sum(map(_looks_numeric, c)) >= len(c)]
+        numbers = [at for at, c in enumerate(columns) if _holds_numbers(c)]
         others = sorted(set(range(width)) - set(numbers))
         timestamps = [at for at in others if _mostly(cells.is_timestamp, columns[at])]
         written = [cell for at in numbers for cell in columns[at]]
@@ -195,8 +196,11 @@ def _is_sample(cell: str) -> bool:
     return cells.is_number(cell) or cells.is_lost(cell)
 
 
-def _looks_numeric(cell: str) -> bool:
-    return cells.is_number(cell) or cells.is_lost(cell) or bool(_SPOILT_CELL.fullmatch(cell))
+def _holds_numbers(column: list[str]) -> bool:
+    """Tell whether a quarter of the cells are samples, so that any others are errors to name."""
+    samples = (cell for cell in column if _is_sample(cell) or _SPOILT_CELL.fullmatch(cell))
+    needed = -(-len(column) // 4)
+    return len(list(islice(samples, needed))) == needed
 
 
 def _mostly(test: Callable[[str], bool], column: list[str]) -> bool:

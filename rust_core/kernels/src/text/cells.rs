@@ -75,28 +75,32 @@ pub fn code(words: &[u8]) -> Option<f64> {
     (!words.is_empty()).then_some((hash & ((1 << f64::MANTISSA_DIGITS) - 1)) as f64)
 }
 
-/// The number in the `length` bytes that end `word`, if it is a plain decimal such as `-0.049`.
+/// The number in the last `length` bytes of `word`, if it is a plain decimal such as `-0.049`.
 ///
-/// It works in one register and without branches, so the processor overlaps several cells.
+/// Anything else gives NaN. It has no branch or look-up, so a loop over it fills the vector lanes.
 #[inline(always)]
-pub fn short_number(word: [u8; 8], length: usize, decimal: u8) -> Option<f64> {
-    let unused = 8 * (8 - length as u32);
-    let word = u64::from_le_bytes(word);
-    let negative = (word >> unused) as u8 == b'-';
-    let unused = unused + 8 * u32::from(negative);
-    let kept = u64::MAX.checked_shl(unused).unwrap_or(0);
+pub fn short_number(word: u64, length: u64, decimal: u8) -> f64 {
+    const TWO_TO_52: f64 = 4_503_599_627_370_496.0;
+    let unused = 8u64.wrapping_sub(length).wrapping_mul(8) & 63;
+    let negative = u64::from((word >> unused) & 0xff == u64::from(b'-'));
+    let kept = (u64::MAX << unused) << (8 * negative);
     let lanes = (word ^ (u64::from(b'0') * EACH_BYTE)) & kept;
-    let others = over_nine(lanes);
-    // Bytes before the mark move up over it. With no mark, none moves.
-    let mark = others >> 7;
-    let is_plain = mark & mark.wrapping_sub(1) == 0
-        && lanes & mark.wrapping_mul(0xff) == mark.wrapping_mul(u64::from(decimal ^ b'0'))
-        && kept != mark * 0xff;
-    let before = mark.saturating_sub(1);
-    let digits = (lanes & before) << 8 | lanes & !(before | (mark * 0xff));
-    let decimals = (others.leading_zeros() as usize / 8) & 7;
-    let magnitude = f64::from(eight_digits(digits) as i32) / POWERS[decimals];
-    is_plain.then_some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
+    let mark = over_nine(lanes) >> 7;
+    let marked = (mark << 8).wrapping_sub(mark);
+    let is_plain = (length.wrapping_sub(1) < 8)
+        & (mark & mark.wrapping_sub(1) == 0)
+        & ((word ^ (u64::from(decimal) * EACH_BYTE)) & marked == 0)
+        & (kept != marked);
+    // The digits before the mark move up over it. With no mark, none moves.
+    let before = mark.wrapping_sub(u64::from(mark != 0));
+    let digits = (lanes & before) << 8 | lanes & !(before | marked);
+    // Each bit of the mark's distance from the end stands for a factor.
+    let factor = |bytes: u64, power: f64| if mark & bytes == 0 { 1.0 } else { power };
+    let scale = factor(0x0001_0001_0001_0001, 1e1)
+        * factor(0x0000_0101_0000_0101, 1e2)
+        * factor(0x0000_0000_0101_0101, 1e4);
+    let whole = f64::from_bits(TWO_TO_52.to_bits() | eight_digits(digits)) - TWO_TO_52;
+    if is_plain { f64::from_bits((whole / scale).to_bits() | negative << 63) } else { f64::NAN }
 }
 
 /// The top bit of each byte that is not a digit's value.

@@ -1,6 +1,6 @@
-//! The quick way through rows that hold numbers and nothing else.
+//! The quick way through rows that hold short numbers and nothing else.
 //!
-//! Vector instructions find the ends of all cells first. No cell then waits for the one before it.
+//! Vector instructions first find the ends of all cells, and then parse the short ones side by side.
 
 use pulp::{Simd, WithSimd};
 
@@ -8,7 +8,9 @@ use super::{Column, Dialect, cells};
 use crate::simd;
 
 const BLOCK: usize = 64;
-const BLOCKS_AT_ONCE: usize = 32;
+const STRETCH: usize = 16 * BLOCK;
+/// With its separator. Where most cells are longer, reading them in turn is quicker.
+const LONGEST_USUAL_CELL: usize = 9;
 
 /// Parses rows until one is not plain. Returns their number, and the bytes that they took.
 pub fn rows(text: &[u8], dialect: Dialect<'_>, end: u8, table: &mut [f64]) -> (usize, usize) {
@@ -32,24 +34,48 @@ impl WithSimd for Rows<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> (usize, usize) {
         let Self { text, dialect: Dialect { separator, decimal, columns }, end, table } = self;
-        let mut ends = [0; BLOCK * BLOCKS_AT_ONCE + 8];
+        let width = columns.len();
+        let mut ends = [0; STRETCH + 4];
+        let (mut words, mut lengths) = ([0; STRETCH], [0; STRETCH]);
         let (mut start, mut cell, mut column, mut done) = (0, 0, 0, (0, 0));
-        for (index, stretch) in text.chunks(BLOCK * BLOCKS_AT_ONCE).enumerate() {
+        for (index, stretch) in text.chunks(STRETCH).enumerate() {
             let count = find_ends(stretch, separator, end, &mut ends);
-            for &offset in &ends[..count] {
-                let stop = index * BLOCK * BLOCKS_AT_ONCE + usize::from(offset);
-                let is_last = column + 1 == columns.len();
-                let has_return = is_last && stop > start && text[stop - 1] == b'\r';
-                let value = number(text, start, stop - usize::from(has_return), decimal);
-                match (value, table.get_mut(cell)) {
-                    (Some(value), Some(slot)) if is_last == (text[stop] == end) => *slot = value,
-                    _ => return done,
+            if count < STRETCH / LONGEST_USUAL_CELL {
+                return done;
+            }
+            let Some(values) = table.get_mut(cell..cell + count) else { return done };
+            let stops = ends[..count].iter().map(|&offset| index * STRETCH + usize::from(offset));
+
+            let mut first = start;
+            for ((stop, word), length) in stops.clone().zip(&mut words).zip(&mut lengths) {
+                let last =
+                    stop - usize::from(text[stop.saturating_sub(1)] == b'\r' && stop > first);
+                *word = text[..last].last_chunk().map_or(u64::MAX, |&w| u64::from_le_bytes(w));
+                (*length, first) = ((last - first) as u64, stop + 1);
+            }
+            for ((value, &word), &length) in values.iter_mut().zip(&words).zip(&lengths) {
+                *value = cells::short_number(word, length, decimal);
+            }
+            for ((stop, value), &length) in stops.zip(values).zip(&lengths) {
+                if value.is_nan() {
+                    match cells::number(&text[start..], decimal) {
+                        Some((long, rest))
+                            if text.len() - rest.len() == start + length as usize =>
+                        {
+                            *value = long;
+                        }
+                        _ => return done,
+                    }
                 }
-                (start, cell, column) = (stop + 1, cell + 1, column + 1);
-                if is_last {
+                (start, column) = (stop + 1, column + 1);
+                if (column == width) != (text[stop] == end) {
+                    return done;
+                }
+                if column == width {
                     (column, done) = (0, (done.0 + 1, start));
                 }
             }
+            cell += count;
         }
         done
     }
@@ -81,16 +107,4 @@ fn find_ends(text: &[u8], separator: u8, end: u8, ends: &mut [u16]) -> usize {
         count += found;
     }
     count
-}
-
-#[inline(always)]
-fn number(text: &[u8], start: usize, stop: usize, decimal: u8) -> Option<f64> {
-    let length = stop - start;
-    if let (1..=8, Some(&word)) = (length, text[..stop].last_chunk())
-        && let Some(value) = cells::short_number(word, length, decimal)
-    {
-        return Some(value);
-    }
-    let (value, rest) = cells::number(&text[start..], decimal)?;
-    (text.len() - rest.len() == stop).then_some(value)
 }
