@@ -61,7 +61,7 @@ def test_each_recording_opens_on_its_evidence(page):
     find(page, "#expand")[0].click()
     evidence = texts(page, ".evidence")
     [clipped] = [text for text in evidence if "is clipped" in text]
-    for part in ("ignorance", "THEN outer", " dB ", "Waveform", "outer race 107"):
+    for part in ("ignorance", "THEN outer", " dB ", "Waveform", "Envelope spectrum"):
         assert part in clipped
     assert sum("The model names no class" in text for text in evidence) == 1
     assert "Check the sensor" in texts(page, ".said")[-2]

@@ -33,7 +33,7 @@ class Layout:
             *(f"problem: {each}" for each in why.problems if str(each) != diagnosis.reason),
             *(f"not checked: {each}" for each in why.unchecked),
             *([*why.readings, *why.sources] if self.readings else ()),
-            *(f"{fired.activation:4.0%} {fired.rule}" for fired in why.rules),
+            *(f"{fired.activation:4.0%} {fired.rule}" for fired in wording.telling_rules(why)),
         ]
         return "\n    ".join([f"{_name(diagnosis, place)}: {head}", *map(terminal.plain, details)])
 

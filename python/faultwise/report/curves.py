@@ -15,11 +15,11 @@ from faultwise.signals.recording import RecordingInfo
 
 VELOCITY, ENVELOPE = "velocity_spectrum", "envelope_spectrum"
 
-# From Okabe and Ito's palette, whose colours stay apart for readers who confuse red and green.
+# Each part's first line is captioned too, for readers who cannot tell the colours apart.
 _PARTS = {
     "inner": ("inner race", "#d55e00"),
     "outer": ("outer race", "#009e73"),
-    "ball": ("ball", "#cc79a7"),
+    "ball": ("ball", "#8a3ffc"),
     "cage": ("cage", "#0072b2"),
 }
 _FOUND = "#e69f00"
@@ -82,8 +82,8 @@ class Curve:
             turn = measured.rpm / 60
             x, x_unit = x * (turn if x_unit == "orders" else 1), "Hz"
             series = list(_series(name, measured.info, findings, turn))
-            if name == VELOCITY:
-                x, y = _up_to_last_line(x, y, series)
+            if name in (VELOCITY, ENVELOPE):
+                x, y = _up_to_last_line(x, y, series, 0.1 if name == VELOCITY else 0.8)
             marks = tuple(each for marks in series if (each := _within(marks, x.min(), x.max())))
         x, y = _thinned(x, y, slices)
         return cls(name, x, y, x_unit, curve.unit, measured.info.channel(position), marks)
@@ -139,16 +139,18 @@ def _series(
     if name == ENVELOPE and (bearing := info.bearing):
         orders = bearing.bpfi, bearing.bpfo, 2 * bearing.bsf, bearing.ftf
         for (fault, (part, colour)), order in zip(_PARTS.items(), orders, strict=True):
-            yield Marks(part, harmonics(found.get(fault, order)), colour, fault in found)
+            yield Marks(part, harmonics(found.get(fault, order)), colour, fault in found, (fault,))
             found.pop(fault, None)
     for fault, order in found.items():
         yield Marks(fault, harmonics(order, 1 if name == VELOCITY else _HARMONICS), _FOUND, True)
 
 
-def _up_to_last_line(x: Floats, y: Floats, series: Sequence[Marks]) -> tuple[Floats, Floats]:
-    """Leave off the empty end of a spectrum, which would crowd its low orders together."""
+def _up_to_last_line(x: Floats, y: Floats, series: Sequence[Marks], share: float) -> tuple[Floats, Floats]:
+    """Cut a spectrum after its marks and its lines of this share of the highest."""
     marked = [place for marks in series for place in marks.places if place <= x.max()]
-    shown = x <= 1.1 * max([*x[y >= 0.1 * y.max()], *marked, x[1]])
+    if not marked:
+        return x, y
+    shown = x <= 1.1 * max([*x[y >= share * y.max()], *marked, x[1]])
     return x[shown], y[shown]
 
 

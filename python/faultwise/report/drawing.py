@@ -63,7 +63,7 @@ def mark_places(curve: Curve, marks: Marks) -> list[float]:
 def captions(curve: Curve) -> list[tuple[float, str]]:
     """Return the marks' captions and their places, but for any that would run into another."""
     placed: list[tuple[float, str]] = []
-    for marks in curve.marks:
+    for marks in sorted(curve.marks, key=lambda marks: not marks.found):
         for x, text in zip(mark_places(curve, marks), marks.captions, strict=False):
             if all(abs(x - at) > 3.5 * (len(text) + len(other)) for at, other in placed):
                 placed.append((x, text))

@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
+from faultwise.brb.rules import FiredRule
 from faultwise.diagnosis.advice import urgency
-from faultwise.diagnosis.result import Diagnosis
+from faultwise.diagnosis.result import Diagnosis, Explanation
 from faultwise.plugins.opinion import Finding, Level
 
 Standing = Level | Literal["unrated", "failed"]
@@ -51,7 +52,7 @@ def headline(diagnosis: Diagnosis) -> str:
     # Likeness to a healthy class must not lead a row that needs attention.
     belied = diagnosis.healthy and diagnosis.level != "normal"
     if not belied and diagnosis.verdict not in (None, *(each.fault for each in diagnosis.findings)):
-        said.insert(0, str(diagnosis.verdict))
+        said.append(f"class {diagnosis.verdict}" if said else str(diagnosis.verdict))
     if all(finding.level != diagnosis.level for finding in diagnosis.findings):
         said += causes(diagnosis)
     if said:
@@ -65,6 +66,11 @@ def causes(diagnosis: Diagnosis) -> list[str]:
         return []
     opinions = diagnosis.opinions.values()
     return [each.reason for each in opinions if each.level == diagnosis.level and each.reason]
+
+
+def telling_rules(explanation: Explanation) -> list[FiredRule]:
+    """Return the rules that fired, but for those that believe in nothing."""
+    return [fired for fired in explanation.rules if any(fired.rule.beliefs.values())]
 
 
 def finding_words(finding: Finding) -> str:

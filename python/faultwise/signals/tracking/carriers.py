@@ -89,7 +89,7 @@ class Carriers:
         return float(np.log(peaks[peaks > LINE] / LINE).sum()) / len(spectra)
 
     def long_spectra(self) -> tuple[Singles, int]:
-        """Return long spectra over their floor, as (frames, carriers, bins), and the bins in an order."""
+        """Return long spectra over their floor, as (frames, carriers, bins), and bins per order."""
         turns = min(_LONG_TURNS, self.length // PER_TURN)
         return _core.tracking.prominences(self.framing(turns, floor_reach=24)), 2 * turns
 
