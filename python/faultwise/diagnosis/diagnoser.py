@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from faultwise.signals.measurements import Measurements
     from faultwise.signals.recording import Recording, Source
 
+TRAINED = ("conditions", "discriminant")
+"""The stock sources that learn from the labels."""
+
 _RECORDINGS_PER_JOB = 32
 _NO_WINDOW = Problem("dead", None, "has no stretch that is unbroken and alive for a window")
 
@@ -196,7 +199,10 @@ class Diagnoser:
 
     def sources(self) -> list[plugins.Evidence]:
         """Return the unfitted sources of evidence that the options ask for."""
-        stock: list[Any] = [{"name": "conditions", "window": self.window}, *UNTRAINED]
+        stock: list[Any] = [
+            *({"name": name, "window": self.window} for name in TRAINED),
+            *UNTRAINED,
+        ]
         # The baseline of health and the spreading of labels read what this one measures.
         loudness = {"name": "loudness", "window": self.window}
         chosen = with_default([*with_default(self.evidence, stock), "default"], [loudness])

@@ -17,8 +17,8 @@ _MOST_BELIEF = 0.98
 _CLEARLY_SHOWN = 0.5
 """A fault speaks fully for a class once most of the class shows it."""
 _EVER_SHOWN = 0.05
-_BELIEF_IN_NOTHING = 0.25
-"""Many faults show no pattern, so seeing none is weak evidence. Tuned on CWRU and HIT."""
+_BELIEF_IN_NOTHING = 0.03
+"""Many faults show no pattern, so seeing none only breaks a tie."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from faultwise.diagnosis.baseline import Baseline, Health
 from faultwise.diagnosis.diagnoser import Diagnoser
 from faultwise.diagnosis.jury import MOST_RELIABLE, Jury
 from faultwise.diagnosis.labels import healthy_classes
+from faultwise.diagnosis.panel import UNTRAINED
 from faultwise.diagnosis.translation import Translation
 from faultwise.evidence.classifiers import with_names
 from faultwise.evidence.conditions.known import KnownConditions
@@ -36,8 +37,9 @@ def migrate(old: Stored) -> Diagnoser:
     vars(new).update(state, healthy_=healthy_classes(state["classes_"]), contradictions_=[])
 
     rules, count = build(learnt.state["rules"]), len(learnt.state["levels"])
+    kept = [{"name": "conditions", "window": new.window}, *UNTRAINED]
     sources: dict[str, Any] = {
-        name_of(each): each for each in Diagnoser(window=new.window).sources()
+        name_of(each): each for each in Diagnoser(window=new.window, evidence=kept).sources()
     }
     sources["conditions"].state.update(_conditions(learnt.state, rules, new.classes_))
     beliefs, weights = rules.beliefs[count:], rules.rule_weights[count:]

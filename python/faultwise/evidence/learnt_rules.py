@@ -1,13 +1,42 @@
 """Learnt rules, each of which says what to believe of a recording that fits one description."""
 
 from collections.abc import Hashable, Sequence
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
+from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import FiredRule
+from faultwise.plugins import Plugin
+from faultwise.signals.analysis import Analysis, shared
+from faultwise.signals.measurements import Measurement
+from faultwise.signals.signature import Signatures
+
+
+class SignatureRules(Plugin):
+    """A source of evidence that learns rules on the signature, and keeps them in `state`."""
+
+    window: int | None = Field(None, ge=_core.envelope.SHORTEST_WINDOW)
+    """The samples in a window; by default those of 30 to 60 shaft turns."""
+
+    @property
+    def learnt_rules(self) -> RuleBase:
+        """The rules, which a diagnoser offers for editing."""
+        rules: RuleBase = self.state["rules"]
+        return rules
+
+    def with_rules(self, rules: RuleBase) -> Self:
+        """Return a copy that goes by edited rules."""
+        edited = self.__sklearn_clone__()
+        edited.state.update(self.state, rules=rules)
+        return edited
+
+    def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
+        return shared(Signatures(self.window), analyses)
 
 
 def named_rules(

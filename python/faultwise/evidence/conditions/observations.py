@@ -27,7 +27,7 @@ from faultwise.signals.signature import (
 SAME_SPEED = 0.005
 """Speeds within this share of each other, an induction motor's slip, are one operating point."""
 
-OTHER_SPEED_TOLERANCE = 3.3
+OTHER_SPEED_TOLERANCE = 3.6
 """How far, in decibels, a spectrum may move with speed and load. Tuned on CWRU and HIT."""
 
 _CLUSTER_REACH = 3.3
@@ -77,6 +77,13 @@ def usual_speed(measured: Sequence[Measurements]) -> float | None:
     return float(np.median(speeds)) if speeds else None
 
 
+def stacked(measured: Sequence[Measurements]) -> tuple[Floats, Indices]:
+    """Return the signatures, (windows, channels, levels), and each one's recording."""
+    signatures = [each["signature"].values for each in measured]
+    owners = np.repeat(np.arange(len(measured)), [each.shape[1] for each in signatures])
+    return np.concatenate(signatures, axis=1).swapaxes(0, 1), owners
+
+
 def observe(
     measured: Sequence[Measurements], usual_rpm: float | None
 ) -> tuple[Observations, Indices]:
@@ -85,12 +92,11 @@ def observe(
     Overall levels are brought to what `usual_rpm` would give.
     """
     fs = measured[0].info.fs
-    signatures = [each["signature"].values for each in measured]
-    owners = np.repeat(np.arange(len(measured)), [each.shape[1] for each in signatures])
+    signatures, owners = stacked(measured)
     # Harmonics of the shaft and of a fault ripple the shape, and the ripple moves with the speed.
     shaft = (usual_rpm or ASSUMED_RPM) / 60 / fs
     smoothing = min(_SMOOTHED_ORDERS * shaft / BAND_WIDTH, _MOST_SMOOTHING)
-    levels = smoothed(np.concatenate(signatures, axis=1).swapaxes(0, 1), smoothing)
+    levels = smoothed(signatures, smoothing)
 
     facts = [(each["window_length"].values[0] * fs, each.info.rpm or np.nan) for each in measured]
     lengths, speeds = np.array(facts)[owners].T
@@ -100,6 +106,15 @@ def observe(
         levels[:, :, : FLOOR + 1] -= gains[:, None, None]
     noise = _LINE_VARIANCE / lines_averaged + _DRIFT_VARIANCE
     return Observations(levels, noise, np.log(speeds)), owners
+
+
+def by_recording(values: Floats, owners: Indices) -> Floats:
+    """Average each recording's windows: they are one witness, not many."""
+    if len(owners) == owners[-1] + 1:
+        return values
+    _, starts, counts = np.unique(owners, return_index=True, return_counts=True)
+    means: Floats = (np.add.reduceat(values, starts).T / counts).T
+    return means
 
 
 def even_weights(windows: Observations) -> Floats:
