@@ -86,10 +86,10 @@ class Jury:
             for finding in said.findings:
                 if finding.belief < threshold:
                     continue
-                if is_named(self.classes[label], finding.fault) or (
-                    translation and translation.goes_with(finding.fault, label)
-                ):
-                    return None
+                for fault in finding.names:
+                    shown = translation is not None and translation.goes_with(fault, label)
+                    if shown or is_named(self.classes[label], fault):
+                        return None
                 unexplained = unexplained or finding
         if unexplained is None:
             return None

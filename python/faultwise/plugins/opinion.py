@@ -14,6 +14,8 @@ Item = TypeVar("Item")
 
 Level = Literal["normal", "watch", "alert", "danger", "stopped", "unusable"]
 
+BEARING_PARTS = ("inner", "outer", "ball", "cage")
+
 LEVELS: tuple[Level, ...] = ("stopped", "normal", "unusable", "watch", "alert", "danger")
 """From the least in need of attention to the most. An unusable signal may hide anything."""
 
@@ -48,6 +50,13 @@ class Finding:
     level: Level = "watch"
     measurement: str | None = None
     detail: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its fault, and what that would be called with or without the bearing's geometry."""
+        if self.fault == "bearing":
+            return ("bearing", *BEARING_PARTS)
+        return (self.fault, "bearing") if self.fault in BEARING_PARTS else (self.fault,)
 
     def __str__(self) -> str:
         channel = "" if self.channel is None else f" on channel {self.channel}"
