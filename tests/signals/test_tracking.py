@@ -168,3 +168,15 @@ def test_the_kernels_path_is_the_best_of_all(cost):
         return scores[range(5), path].sum() - cost * np.abs(np.diff(path)).sum()
 
     assert _core.tracking.best_path(scores, cost) == [*max(product(range(4), repeat=5), key=worth)]
+
+
+def test_any_rate_speed_and_length_can_be_tracked():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        per_turn, turns = np.exp(rng.uniform(np.log([12, 6]), np.log([400, 120])))
+        speeds = np.linspace(1, rng.uniform(0.5, 2), int(per_turn * turns))
+        angle = 2 * np.pi * np.cumsum(speeds / speeds.mean()) / per_turn
+        signal = np.sin(angle) + np.sin(3 * angle) + rng.normal(0, 0.1, len(angle))
+        track = follow_speed(fw.Recording(signal, per_turn * 20, 1200))
+        assert track.speeds.shape == signal.shape
+        assert 300 < track.speeds.min() <= track.speeds.max() < 4800

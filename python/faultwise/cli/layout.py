@@ -48,8 +48,7 @@ def _name(diagnosis: Diagnosis, place: Mapping[str, Any]) -> str:
     parts += [f"{key} {at}" for key, at in place.items() if key not in ("path", "seconds")]
     if "seconds" in place:
         parts.append(wording.stretch_words(*place["seconds"]))
-    time = diagnosis.time and wording.time_words(diagnosis.time)
-    where = ", ".join(filter(None, [diagnosis.machine, diagnosis.point, time]))
+    where = wording.place_words(diagnosis.machine, diagnosis.point, diagnosis.time)
     return terminal.plain(", ".join(parts) + (f" ({where})" if where else ""))
 
 

@@ -145,7 +145,9 @@ def _series(
         yield Marks(fault, harmonics(order, 1 if name == VELOCITY else _HARMONICS), _FOUND, True)
 
 
-def _up_to_last_line(x: Floats, y: Floats, series: Sequence[Marks], share: float) -> tuple[Floats, Floats]:
+def _up_to_last_line(
+    x: Floats, y: Floats, series: Sequence[Marks], share: float
+) -> tuple[Floats, Floats]:
     """Cut a spectrum after its marks and its lines of this share of the highest."""
     marked = [place for marks in series for place in marks.places if place <= x.max()]
     if not marked:

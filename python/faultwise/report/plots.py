@@ -113,8 +113,8 @@ def plot_diagnosis(recording: Source, diagnosis: Diagnosis) -> Figure:
     plot_waveform(recording, shown_channel(recording, diagnosis), axes["waveform"])
     for curve in curves:
         _draw_curve(curve, axes[curve.name])
-    time = recording.time and wording.time_words(recording.time)
-    place = ", ".join(filter(None, [recording.machine, recording.point, time, recording.path]))
+    where = wording.place_words(recording.machine, recording.point, recording.time)
+    place = ", ".join(filter(None, [where, recording.path]))
     said = f"{wording.capital(wording.standing(diagnosis))}: {wording.headline(diagnosis)}"
     figure.suptitle(f"{shortened(said, 110)}\n{shortened(place, 110)}".strip(), **AS_TEXT)
     return figure

@@ -89,6 +89,11 @@ def time_words(time: datetime) -> str:
     return time.isoformat(" ", "seconds" if time.second else "minutes")
 
 
+def place_words(machine: str | None, point: str | None, time: datetime | None) -> str:
+    """Say where and when, as far as that is known."""
+    return ", ".join(filter(None, [machine, point, None if time is None else time_words(time)]))
+
+
 def stretch_words(start: float, end: float) -> str:
     """Say which seconds of a long recording are meant."""
     return f"from {start:,.0f} to {end:,.0f} s"

@@ -11,7 +11,7 @@ import numpy as np
 
 from faultwise import _core
 from faultwise.arrays import Floats
-from faultwise.signals.tracking.carriers import PER_TURN, Carriers, Singles
+from faultwise.signals.tracking.carriers import Carriers, Singles
 
 # Frames of noise match at up to 2.5 standard deviations along their best path.
 CLEAR = 3.0
@@ -51,7 +51,9 @@ def rough_profile(carriers: Carriers, turns: int) -> tuple[Floats, float]:
     matches[1:] += further / 2
     shifts, clarity = _best_path(matches, step / _RATE_COST)
     logs = np.cumsum([0, *shifts]) * step
-    profile = np.exp(_curve(logs, turns, np.arange(carriers.length, dtype=float)))
+    profile = np.exp(
+        _curve(logs, turns * carriers.per_turn, np.arange(carriers.length, dtype=float))
+    )
     return profile / profile.mean(), float(clarity.mean())
 
 
@@ -63,9 +65,9 @@ def refined(carriers: Carriers, profile: Floats, turns: int, most: float) -> Ref
     matches = lines.match_rest(wide)[:, wide - reach : wide + reach + 1]
     shifts, clarity = _best_path(matches, step / _OFFSET_COST)
     angles = np.cumsum(profile)
-    profile = profile * np.exp(_curve(shifts * step, turns, angles))
+    profile = profile * np.exp(_curve(shifts * step, turns * carriers.per_turn, angles))
     frame_at = (angles / angles[-1] * (len(clarity) - 1)).round().astype(int)
-    return Refinement(profile / profile.mean(), clarity[frame_at[:: PER_TURN // 2]])
+    return Refinement(profile / profile.mean(), clarity[frame_at[:: carriers.per_turn // 2]])
 
 
 def lines_jump(carriers: Carriers, turns: int) -> bool:
@@ -102,9 +104,9 @@ def _best_path(matches: Singles, cost: float) -> tuple[Floats, Floats]:
     return path - width // 2 + ((left - right) / (2 * bend)).clip(-0.5, 0.5), top.astype(float)
 
 
-def _curve(values: Floats, turns: int, at: Floats) -> Floats:
+def _curve(values: Floats, width: int, at: Floats) -> Floats:
     """Return the Catmull-Rom curve through the frames' values, going straight on at its ends."""
-    width, last = turns * PER_TURN, len(values) - 1
+    last = len(values) - 1
     # The curve is smooth, so a few points to a frame stand for all the samples.
     places = np.arange(-8, 8 * last + 9) / 8
     middles = (width - 1) / 2 + places * (len(at) - width) / last
@@ -113,6 +115,6 @@ def _curve(values: Floats, turns: int, at: Floats) -> Floats:
     t, slopes, rises = inside - before, np.gradient(values), np.diff(values)
     start, end, rise = slopes[before], slopes[before + 1], rises[before]
     bend = 3 * rise - 2 * start - end + t * (start + end - 2 * rise)
-    return np.interp(
-        at, middles, values[before] + t * (start + t * bend) + (places - inside) * rise
-    )
+    points = values[before] + t * (start + t * bend) + (places - inside) * rise
+    curve: Floats = np.interp(at, middles, points)
+    return curve

@@ -1,5 +1,6 @@
 """The signals whose spectral lines carry the speed: the vibration itself, and its envelopes."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,9 +13,7 @@ from faultwise.arrays import Floats
 Singles = NDArray[np.float32]
 
 # Bearings' first ten harmonics, and most gears' mesh, lie below this order.
-TOP_ORDER = 64
-# Four samples to the shortest period let a carrier be read between its samples along a line.
-PER_TURN = 4 * TOP_ORDER
+_TOP_ORDER = 64
 _MOST_CHANNELS = 4
 # Noise is this far over its mean in one bin of e^12, so that it seldom shows a line at all.
 LINE = 12
@@ -28,11 +27,12 @@ _MAINS_DRIFT = 0.002
 class Carriers:
     """Signals, as (carriers, samples), and the places at which they are read.
 
-    There are `PER_TURN` places in a turn at the stated speed. `top_order` is the highest held.
+    There are `per_turn` places in a turn at the stated speed. `top_order` is the highest held.
     """
 
     samples: Floats
     places: Floats
+    per_turn: int
     top_order: float
 
     @classmethod
@@ -54,14 +54,16 @@ class Carriers:
 
         samples_per_turn = fs * 60 / rpm
         turns = length / samples_per_turn
-        top_order = min(TOP_ORDER, samples_per_turn / 4)
+        top_order = min(_TOP_ORDER, samples_per_turn / 4)
         kept = int(top_order * turns)
-        quick = _quick_length(round(turns * PER_TURN))
+        # Four samples to the shortest period let a carrier be read between them along a line.
+        per_turn = 1 << math.ceil(math.log2(4 * top_order))
+        quick = _quick_length(round(turns * per_turn))
         low = np.concatenate([spectra[:, :kept], np.fft.rfft(envelopes)[:, :kept]])
         low = _without_mains(low, fs / length)
-        steps = np.arange(int(len(columns) / samples_per_turn * PER_TURN))
+        steps = np.arange(int(len(columns) / samples_per_turn * per_turn), dtype=float)
         samples = np.fft.irfft(low, quick).astype(float)
-        return cls(samples, steps * (quick / turns / PER_TURN), top_order)
+        return cls(samples, steps * (quick / turns / per_turn), per_turn, top_order)
 
     @property
     def length(self) -> int:
@@ -90,13 +92,13 @@ class Carriers:
 
     def long_spectra(self) -> tuple[Singles, int]:
         """Return long spectra over their floor, as (frames, carriers, bins), and bins per order."""
-        turns = min(_LONG_TURNS, self.length // PER_TURN)
+        turns = min(_LONG_TURNS, self.length // self.per_turn)
         return _core.tracking.prominences(self.framing(turns, floor_reach=24)), 2 * turns
 
     def framing(self, turns: int, floor_reach: int) -> tuple[Floats, Floats, int, int, int]:
         """Return the kernels' terms for frames of `turns`, whose bin k is order k / (2 * turns)."""
         bins = int(2 * turns * self.top_order)
-        return self.samples, self.places, turns * PER_TURN, bins, floor_reach
+        return self.samples, self.places, turns * self.per_turn, bins, floor_reach
 
 
 def _floor(power: NDArray[Any], width: int) -> Singles:
@@ -107,7 +109,8 @@ def _floor(power: NDArray[Any], width: int) -> Singles:
     sums = np.cumsum(padded, axis=-1, dtype=float)
     means = ((sums[..., 2 * half :] - sums[..., : -2 * half]) / (2 * half)).astype(np.float32)
     # The log of an exponential variable falls short of its mean's by Euler's constant.
-    return np.exp(means + np.float32(np.euler_gamma))
+    floor: Singles = np.exp(means + np.float32(np.euler_gamma))
+    return floor
 
 
 def _without_mains(spectra: NDArray[Any], bin_hz: float) -> NDArray[Any]:

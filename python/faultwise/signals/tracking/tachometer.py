@@ -87,7 +87,8 @@ def _rises(level: Floats, high: float) -> Floats:
     decided = np.flatnonzero((level > high) | (level <= high / 2))
     is_high = level[decided] > high
     after = decided[1:][is_high[1:] & ~is_high[:-1]]
-    return after - (level[after] - high) / (level[after] - level[after - 1])
+    times: Floats = after - (level[after] - high) / (level[after] - level[after - 1])
+    return times
 
 
 def _periods(times: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from faultwise.arrays import Floats
 from faultwise.signals.recording import Recording
 from faultwise.signals.tracking.alignment import CLEAR, lines_jump, refined, rough_profile
-from faultwise.signals.tracking.carriers import LINE, PER_TURN, Carriers
+from faultwise.signals.tracking.carriers import LINE, Carriers
 from faultwise.signals.tracking.result import STEADY_SPREAD, SpeedTrack
 
 # Short frames follow a fast change, and long ones hear faint lines. The likeliest comes first.
@@ -17,7 +17,7 @@ _FRAME_TURNS = (6, 3, 2, 12, 24, 48)
 _FEWEST_FRAMES = 4
 # Noise reaches a line strength of about 1 under its best profile, and a plain fault 100 a channel.
 _CHANCE_LINES, _SOME_LINES, _MANY_LINES = 1.0, 3.0, 50.0
-# The share of frames that may match nothing, as where something knocks the machine.
+# The share of the time in which frames may match nothing, as where something knocks the machine.
 _MOST_ASTRAY = 0.1
 # How far a stated speed may lie from the true one: the slip of a small motor, and then some.
 _HINT_ERROR = 0.07
@@ -32,11 +32,8 @@ def from_vibration(recording: Recording, rpm: float) -> SpeedTrack:
     turns = recording.duration * rpm / 60
     frames = [each for each in _FRAME_TURNS if turns >= _FEWEST_FRAMES * each]
     # Under 16 samples a turn, not even the shaft's first four harmonics are left.
-    carriers = (
-        Carriers.of(recording.columns, recording.fs, rpm)
-        if frames and length >= 16 * turns
-        else None
-    )
+    enough = frames and length >= 16 * turns
+    carriers = Carriers.of(recording.columns, recording.fs, rpm) if enough else None
     if carriers is None:
         return SpeedTrack(np.full(length, rpm), "stated")
 
@@ -51,7 +48,7 @@ def from_vibration(recording: Recording, rpm: float) -> SpeedTrack:
         scale = _scale(carriers, start=1)
         return SpeedTrack(np.full(length, rpm * (scale or 1)), "vibration" if scale else "stated")
     scale = _scale(carriers.steadied(profile), start=profile[0]) or 1
-    places = np.arange(length) * (turns * PER_TURN / length)
+    places = np.arange(length) * (turns * carriers.per_turn / length)
     return SpeedTrack(
         rpm * scale * np.interp(places, np.arange(len(profile)), profile), "vibration"
     )
@@ -87,15 +84,15 @@ def _profile(carriers: Carriers, frames: list[int]) -> tuple[Floats | None, bool
 
 def _polished(carriers: Carriers, profile: Floats, turns: int) -> Floats:
     """Try longer frames throughout, and shorter ones at the ends."""
-    if carriers.length >= 2 * _FEWEST_FRAMES * turns * PER_TURN:
+    if carriers.length >= 2 * _FEWEST_FRAMES * turns * carriers.per_turn:
         smoother = refined(carriers, profile, 2 * turns, 0.01).profile
         profile = max(profile, smoother, key=lambda each: carriers.steadied(each).line_strength())
     nimbler, nimble_clarity = refined(carriers, profile, max(turns // 2, 2), 0.03)
     if min(nimble_clarity[[0, -1]]) > CLEAR:
         places = np.arange(carriers.length)
-        from_end = np.minimum(places, places[::-1]) / (turns * PER_TURN)
+        from_end = np.minimum(places, places[::-1]) / (turns * carriers.per_turn)
         profile += np.interp(from_end, [0.25, 0.75], [1, 0]) * (nimbler - profile)
-    return profile / profile.mean()
+    return profile / float(profile.mean())
 
 
 def _holds_still(carriers: Carriers, turns: int) -> bool:
@@ -113,8 +110,8 @@ def _scale(steadied: Carriers, start: float) -> float | None:
     scales = np.concatenate([1 + offsets, from_start])
     places = np.outer(scales, range(1, _HARMONICS + 1)) * bins_per_order
     heard = np.interp(places, range(len(votes)), votes, right=0)
-    # Any line is some harmonic of a speed nearby. It takes two, or the first, to be the shaft.
-    scores = heard.sum(axis=1) * ((np.count_nonzero(heard, axis=1) > 1) | (heard[:, 0] > 0))
+    # Any line is some harmonic of a speed nearby. The shaft shows two, or a first or second.
+    scores = heard.sum(axis=1) * ((np.count_nonzero(heard, axis=1) > 1) | heard[:, :2].any(axis=1))
     scores *= 1 - np.abs(np.tile(offsets, 2)) / (2 * _HINT_ERROR)
     scores[len(offsets) :] /= 2  # A stated speed is more often the mean than the start.
     if not scores.any():
