@@ -61,6 +61,12 @@ def test_a_restart_that_changes_the_spectrums_shape_is_no_fault():
     assert not any(state.alerting for state in watch(recordings))
 
 
+def test_tones_that_cross_a_bands_edge_with_the_speed_are_no_rise():
+    speeds = [1455] * 22 + [1480] * 6  # three of the mesh's harmonics cross at 1,467 rpm
+    recordings = [simulated(day, rpm=rpm, gears="23:57") for day, rpm in enumerate(speeds)]
+    assert levels(watch(recordings))[20:] == ["normal"] * 8
+
+
 def test_single_spikes_are_only_watched():
     gains = np.ones(60)
     gains[[7, 25, 40, 55]] = 8
@@ -183,7 +189,7 @@ def test_a_point_that_misses_its_intervals_is_silent():
     ]
 
 
-@pytest.mark.parametrize("fault", ["outer", "inner", "healthy", "gear"])
+@pytest.mark.parametrize("fault", ["outer", "inner", "healthy", "gear", "buzz"])
 def test_short_snapshots_pool_their_evidence(fault):
     snapshots = [simulated(day, fault, seconds=0.1, fs=25600) for day in range(24)]
     assert not {"inner", "outer"} & set(faults(fw.screen(snapshots[-1])))

@@ -26,6 +26,8 @@ _DROP_DB, _DROPPED_BANDS, _DROPPED_RECORDINGS = 6.0, 2, 2
 _FOLLOWING_DB = 0.5
 # A restart may lift the whole spectrum by 1.1 to 1.7 times. All restarts together excuse 3 dB.
 _RESTART_STEPS_DB, _MOST_EXCUSED_DB = (1.0, 4.5), 3.0
+# A band that lost a third of its power to its neighbour has lost a tone.
+_CROSSING_DB, _DB = 1.5, 10 / math.log(10)
 # No running machine falls to a tenth of its usual level.
 _STANDSTILL_SHARE = 0.1
 
@@ -38,6 +40,26 @@ def decibels(values: Floats, unit: str | None) -> Floats:
 def raised(values: Floats, unit: str | None, by: float) -> Floats:
     """Return values that are so many decibels higher."""
     return values + by if unit == "dB" else values + np.abs(values) * (10 ** (by / 20) - 1)
+
+
+def moved_back(levels: Floats, usual: Floats) -> Floats:
+    """Return (channels, bands) decibels as if no tone had crossed into the next band.
+
+    A slight change of speed carries a gear's mesh over a band's edge. One band then falls and its
+    neighbour rises, while the two together stay as they were.
+    """
+    rises = levels - usual
+    together = [np.logaddexp(x[:, :-1] / _DB, x[:, 1:] / _DB) * _DB for x in (levels, usual)]
+    change = together[0] - together[1]
+    lesser, greater = (
+        np.minimum(rises[:, :-1], rises[:, 1:]),
+        np.maximum(rises[:, :-1], rises[:, 1:]),
+    )
+    crossed = (lesser < change - _CROSSING_DB) & (greater > change + 2 * _CROSSING_DB)
+    crossed &= np.abs(change) < 2 * _CROSSING_DB
+    for channel, band in np.argwhere(crossed):
+        rises[channel, band : band + 2] = change[channel, band]
+    return usual + rises
 
 
 @dataclass(slots=True)
@@ -156,7 +178,7 @@ class Baseline:
             return
         levels = visit.measurements["band_levels"].values
         recent = levels if self.recent_bands is None else self.recent_bands
-        drops = (levels < recent - _DROP_DB).sum(axis=1).max()
+        drops = (moved_back(levels, recent) < recent - _DROP_DB).sum(axis=1).max()
         self.dropped = self.dropped + 1 if allowed and drops >= _DROPPED_BANDS else 0
         self.recent_bands = recent + np.clip(levels - recent, -_FOLLOWING_DB, _FOLLOWING_DB)
         if self.dropped >= _DROPPED_RECORDINGS:

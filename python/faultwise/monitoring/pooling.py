@@ -11,6 +11,7 @@ from faultwise.machine.bearing import Bearing, identify
 from faultwise.monitoring.baseline import Array
 from faultwise.monitoring.visit import Visit
 from faultwise.plugins.opinion import Finding
+from faultwise.signals.impacts import MAINS
 
 SNAPSHOTS = 16
 """About how many are pooled. At three turns each, they match one recording of fifty."""
@@ -25,6 +26,7 @@ _BESIDE = np.concatenate([np.linspace(-2, -0.6, 8), np.linspace(0.6, 2, 8)])
 # A mean of 48 lines of noise passes 2 less than once in a million times, by Chernoff's bound. What
 # has passed is kept until it falls to the second ratio, so that it does not flicker.
 _FOUND, _KEPT = 2.0, 1.6
+_BUZZ_SHARE = 0.8
 
 
 @dataclass(slots=True)
@@ -60,7 +62,10 @@ class Pool:
             for channel, each in enumerate(self.power)
             for fault, order in parts.items()
         )
-        self.shown = fault if ratio >= (_KEPT if fault == self.shown else _FOUND) else None
+        stands = ratio >= (_KEPT if fault == self.shown else _FOUND)
+        # Lines this wide cannot be told from the harmonics of a buzz at twice the mains.
+        buzzes = (_comb(self.power[channel], 120 * hz / visit.rpm)[0] for hz in MAINS if visit.rpm)
+        self.shown = fault if stands and max(buzzes, default=0) < _BUZZ_SHARE * ratio else None
         if not self.shown:
             return []
         detail = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from faultwise.arrays import Floats
 from faultwise.evidence.rotor import FEWEST_TURNS
-from faultwise.monitoring.baseline import Baseline, Usual, decibels, raised
+from faultwise.monitoring.baseline import Baseline, Usual, decibels, moved_back, raised
 from faultwise.monitoring.packing import numbers
 from faultwise.monitoring.thresholds import Rise, Thresholds
 from faultwise.monitoring.visit import Visit
@@ -92,6 +92,7 @@ def compare(
         return None
     if rule.order and visit.rpm and visit.duration * visit.rpm / 60 < FEWEST_TURNS:
         return None
+    measured = _steadied(name, measured, usual)
     unit, limit = measured.unit, _limit(measured, usual, rule, base, limits)
     now = decibels(measured.values, unit)
     excesses = _per_channel(now - decibels(limit, unit), rule)
@@ -122,6 +123,7 @@ def references(visit: Visit, base: Baseline, limits: Thresholds) -> dict[str, di
             if rule:
                 found[name]["limit"] = numbers(_limit(measured, usual, rule, base, limits))
         elif rule:
+            measured = _steadied(name, measured, usual)
             over = decibels(measured.values, measured.unit) - decibels(usual.top, measured.unit)
             width = len(over)
             rise = numbers(_per_channel(over, rule))
@@ -132,6 +134,12 @@ def references(visit: Visit, base: Baseline, limits: Thresholds) -> dict[str, di
             }
             found[name]["version"] = measured.version
     return found
+
+
+def _steadied(name: str, measured: Measurement, usual: Usual) -> Measurement:
+    if name != "band_levels":
+        return measured
+    return measured._replace(values=moved_back(measured.values, usual.median))
 
 
 def _limit(

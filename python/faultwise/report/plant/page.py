@@ -26,7 +26,8 @@ GROUPS = {
     "alert": "Alert",
     "watch": "Watch",
     "unusable": "No signal",
-    "normal": "Nothing abnormal",
+    "normal": "Normal",
+    "stopped": "Stopped",
 }
 
 # The file's size is bounded by sharing out these recordings, and by brevity where all is well.
@@ -102,9 +103,9 @@ def write_plant_report(
 
 def group(state: State) -> str:
     """Return the key in `GROUPS` under which a state is counted."""
-    if state.level in ("danger", "alert", "watch", "unusable"):
-        return state.level
-    return "unusable" if state.silent else "normal"
+    if state.silent and not state.summary:
+        return "unusable"
+    return "normal" if state.level == "learning" else state.level
 
 
 def _view(store: Store, state: State, axis: TimeAxis, most: int, brief: bool) -> PointView:
