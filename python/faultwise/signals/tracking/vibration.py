@@ -110,8 +110,8 @@ def _scale(steadied: Carriers, start: float) -> float | None:
     scales = np.concatenate([1 + offsets, from_start])
     places = np.outer(scales, range(1, _HARMONICS + 1)) * bins_per_order
     heard = np.interp(places, range(len(votes)), votes, right=0)
-    # Any line is some harmonic of a speed nearby. The shaft shows two, or a first or second.
-    scores = heard.sum(axis=1) * ((np.count_nonzero(heard, axis=1) > 1) | heard[:, :2].any(axis=1))
+    # Any line is some harmonic of a speed nearby. It takes two, or the first, to be the shaft.
+    scores = heard.sum(axis=1) * ((np.count_nonzero(heard, axis=1) > 1) | (heard[:, 0] > 0))
     scores *= 1 - np.abs(np.tile(offsets, 2)) / (2 * _HINT_ERROR)
     scores[len(offsets) :] /= 2  # A stated speed is more often the mean than the start.
     if not scores.any():
