@@ -14,6 +14,7 @@ from faultwise.brb.ovr.one_versus_rest import OneVersusRest
 from faultwise.brb.ovr.pair_problem import PairProblem
 from faultwise.brb.ovr.paper_learner import ScoreError
 from faultwise.brb.ovr.submodel import Submodel
+from faultwise.brb.pairing import PairSearch
 from faultwise.plugins import create
 from faultwise.plugins.conformance import check_plugin
 from tests.oracles import one_versus_rest as oracle
@@ -185,6 +186,7 @@ def test_no_input_makes_the_bindings_panic(table, other, number, lists, index):
     ovr, usable, ones = _core.ovr, [[0.0, 1.0], [2.0]], np.ones(len(table))
     typical, pairs = ovr.Typical([0, 0], [1, 1], 0.5), ovr.Pairs(list(enumerate(usable)), [[0, 1]])
     panel = ovr.Panel([([0, 1], typical, pairs, [0.0, 1.0])], 2)
+    choose_pairs = _core.brb.choose_pairs
     for call in [
         lambda: ovr.Typical(other, other, number).assess(table, other, True),
         lambda: typical.assess(table, [1, number], bool(index)),
@@ -193,14 +195,14 @@ def test_no_input_makes_the_bindings_panic(table, other, number, lists, index):
         lambda: pairs.supports(table, [0, number]),
         lambda: pairs.gradient(table, [0, 1], ones * number),
         lambda: ovr.Panel([([index, 1], typical, pairs, [number, 1.0])], index),
-        lambda: (panel.judge(table, 10), panel.winners(table, 10, number)),
+        lambda: (panel.judge(table, 10), panel.contenders(table, 10, number)),
         lambda: ovr.temper(table, usable, table),
         lambda: ovr.temper(table, lists, other),
         lambda: ovr.soft_min(table, table, number),
-        lambda: ovr.choose_pairs(table, np.zeros((2, 3)), ones * number, ones, index, number),
-        lambda: ovr.choose_pairs(table, other, ones, other, 2**63, number),
-        lambda: _core.ebrb.Antecedents(usable, table).similarities(table),
-        lambda: _core.ebrb.Antecedents(lists, table).similarities(other),
+        lambda: choose_pairs(PairSearch(0, index, number), table, np.zeros((2, 3)), table, ones),
+        lambda: choose_pairs(PairSearch(1, 2**63, 0, 0, number), table, other, other, other),
+        lambda: _core.brb.Similarity(usable, table).degrees(table),
+        lambda: _core.brb.Similarity(lists, table).degrees(other),
     ]:
         with suppress(fw.InputError):
             call()

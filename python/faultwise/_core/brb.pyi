@@ -5,8 +5,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faultwise.arrays import Floats, Mask
+from faultwise.brb.pairing import PairSearch
 
-__all__ = ["MAX_ATTRIBUTES", "MAX_BELIEFS", "MAX_RULES", "Rules", "Target"]
+__all__ = [
+    "MAX_ATTRIBUTES",
+    "MAX_BELIEFS",
+    "MAX_RULES",
+    "Rules",
+    "Similarity",
+    "Target",
+    "choose_pairs",
+]
 
 MAX_ATTRIBUTES: int
 MAX_BELIEFS: int
@@ -39,3 +48,15 @@ class Rules:
     ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]: ...
     def loss_and_gradient(self, loss: _Loss) -> tuple[float, Floats]: ...
     def losses(self, population: ArrayLike, loss: _Loss) -> Floats: ...
+
+@final
+class Similarity:
+    def __new__(cls, references: Sequence[Sequence[float]], table: ArrayLike) -> Self: ...
+    def degrees(self, table: ArrayLike) -> Floats: ...
+    def infer(
+        self, table: ArrayLike, consequents: Rules
+    ) -> tuple[Floats, Floats, Floats, Mask]: ...
+
+def choose_pairs(
+    search: PairSearch, table: ArrayLike, cuts: ArrayLike, targets: ArrayLike, weights: ArrayLike
+) -> list[list[int]]: ...

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from faultwise.arrays import Floats, Indices
 
-__all__ = ["Pairs", "Panel", "Typical", "choose_pairs", "soft_min", "temper"]
+__all__ = ["Pairs", "Panel", "Typical", "soft_min", "temper"]
 
 @final
 class Typical:
@@ -28,17 +28,11 @@ class Panel:
         cls, members: Sequence[tuple[Sequence[int], Typical, Pairs, Sequence[float]]], width: int
     ) -> Self: ...
     def judge(self, table: ArrayLike, beta: float) -> tuple[Floats, Floats] | None: ...
-    def winners(self, table: ArrayLike, beta: float, gamma: float) -> Indices | None: ...
+    def contenders(
+        self, table: ArrayLike, beta: float, share: float
+    ) -> tuple[list[Indices], list[Floats]] | None: ...
 
 def temper(
     table: ArrayLike, references: Sequence[Sequence[float]], exponents: ArrayLike
 ) -> Floats: ...
 def soft_min(reliabilities: ArrayLike, weights: ArrayLike, beta: float) -> Floats: ...
-def choose_pairs(
-    table: ArrayLike,
-    cuts: ArrayLike,
-    targets: ArrayLike,
-    weights: ArrayLike,
-    most: int,
-    by_chance: float,
-) -> list[list[int]]: ...

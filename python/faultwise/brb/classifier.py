@@ -9,13 +9,18 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from faultwise import plugins
 from faultwise.brb.estimator import RuleClassifier
 from faultwise.brb.losses import LogLoss
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
-from faultwise.brb.training import HOLD_PER_BASE, admit_ignorance, train
+from faultwise.brb.training import (
+    STEPS_FOR_CLASSES,
+    admit_ignorance,
+    hold_for_classes,
+    resolve_optimizer,
+    train,
+)
 from faultwise.ranges import wild_as_missing
 
 
@@ -43,7 +48,8 @@ class BRBClassifier(RuleClassifier):
     class_weight
         "balanced", or a weight per class.
     optimizer
-        An optimizer plugin: a name, a mapping of `name` and options, or an instance.
+        An optimizer plugin: a name, a mapping of `name` and options, or an instance. The
+        default is "lbfgs", cut short if there are several bases.
 
     Attributes
     ----------
@@ -63,7 +69,7 @@ class BRBClassifier(RuleClassifier):
         hold: ArrayLike | None = None,
         learn_references: bool = False,
         class_weight: str | Mapping[Any, float] | None = None,
-        optimizer: object = "lbfgs",
+        optimizer: object = None,
         random_state: int | None = None,
     ) -> None:
         self.n_references = n_references
@@ -83,7 +89,6 @@ class BRBClassifier(RuleClassifier):
         table, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
-        self.optimizer_ = plugins.resolve("optimizer", self.optimizer)
         rng = np.random.default_rng(self.random_state)
         start = None
         if self.rules is not None:
@@ -97,6 +102,7 @@ class BRBClassifier(RuleClassifier):
             start = structure.blank_rules(
                 table, targets, balanced, rng, attributes=self._column_names(), grades=self.classes_
             )
+        self.optimizer_ = resolve_optimizer(self.optimizer, start, STEPS_FOR_CLASSES)
         weights = compute_sample_weight(self.class_weight, labels)
         trained = train(
             start,
@@ -105,7 +111,7 @@ class BRBClassifier(RuleClassifier):
             self.optimizer_,
             rng,
             frozen=self.frozen,
-            hold=HOLD_PER_BASE * len(start.bases) if self.hold is None else self.hold,
+            hold=hold_for_classes(start) if self.hold is None else self.hold,
             learn_references=self.learn_references,
         )
         self.rules_ = admit_ignorance(trained, table) if self.rules is None else trained

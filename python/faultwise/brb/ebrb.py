@@ -1,6 +1,7 @@
 """The extended belief rule base (EBRB), in which every training row is a rule."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -54,38 +55,35 @@ class ExtendedRules(Reasoner):
         self.attributes = checks.attribute_names(attributes, len(given))
         self.references = tuple(map(checks.references, given, self.attributes))
         self.rows = as_floats(rows, "the rules' rows").copy()
-        self._if = _core.ebrb.Antecedents([own.tolist() for own in self.references], self.rows)
-        self._then = RuleBase([np.arange(len(self.rows))], beliefs, grades=grades)
-        self.beliefs, self.grades = self._then.beliefs, self._then.grades
-        self.utilities, self.columns = self._then.utilities, ()
+        self._similarity = _core.brb.Similarity(
+            [own.tolist() for own in self.references], self.rows
+        )
+        self._table = RuleBase(
+            [np.arange(len(self.rows))], beliefs, attributes=["training row"], grades=grades
+        )
+        self.beliefs, self.grades = self._table.beliefs, self._table.grades
+        self.utilities, self.columns = self._table.utilities, (tuple(range(len(given))),)
         self._ends = np.array([own[[0, -1]] for own in self.references]).T
 
     @property
     def bases(self) -> tuple[RuleBase, ...]:
-        """There are none: no grid of references holds these rules."""
-        return ()
+        """One table, whose references are the numbers of the rows."""
+        return (self._table,)
 
     def with_bases(self, bases: Sequence[RuleBase]) -> Self:
-        return self
-
-    def __len__(self) -> int:
-        return len(self.rows)
+        return self.replace(beliefs=bases[0].beliefs, grades=bases[0].grades)
 
     def infer(self, X: ArrayLike) -> Inference:
         table = self.table(X)
-        blocks = [self._then.fuse(block)[:3] for block in self._similarities(table)]
-        beliefs, ignorance, utility = map(np.concatenate, zip(*blocks, strict=True))
+        beliefs, ignorance, utility, _ = self._similarity.infer(table, self._table.kernel)
         outside = np.asarray(((table < self._ends[0]) | (table > self._ends[1])).any(axis=1))
         return Inference(beliefs, ignorance, utility, outside, self.utilities)
 
-    def _similarities(self, table: Floats) -> Iterator[Floats]:
-        step = max(_BLOCK // len(self), 16)
-        for start in range(0, max(len(table), 1), step):
-            yield self._if.similarities(table[start : start + step])
-
     def _activations(self, table: Floats) -> Activations:
         weights, rules, counts = [], [], [np.zeros(1, np.int64)]
-        for block in self._similarities(table):
+        step = max(_BLOCK // len(self), 16)
+        for start in range(0, max(len(table), 1), step):
+            block = self._similarity.degrees(table[start : start + step])
             block /= np.maximum(block.sum(axis=1, keepdims=True), np.finfo(float).tiny)
             listed = block >= _FAINTEST_LISTED * block.max(axis=1, keepdims=True)
             listed &= block > 0
@@ -94,13 +92,9 @@ class ExtendedRules(Reasoner):
             counts.append(listed.sum(axis=1))
         return np.concatenate(weights), np.concatenate(rules), np.concatenate(counts).cumsum()
 
-    def _numbered(self, index: int) -> tuple[Rule, tuple[int, ...]]:
-        if index not in self._described:
-            conditions = tuple(map(Condition, self.attributes, self.rows[index].tolist()))
-            beliefs = dict(zip(self.grades, self.beliefs[index].tolist(), strict=True))
-            rule = Rule(index + 1, conditions, beliefs, 1.0)
-            self._described[index] = rule, tuple(range(len(conditions)))
-        return self._described[index]
+    def _rule(self, base: RuleBase, index: int, number: int) -> Rule:
+        conditions = tuple(map(Condition, self.attributes, self.rows[index].tolist()))
+        return replace(base.rule(index, number), conditions=conditions)
 
 
 class EBRBClassifier(RuleClassifier):

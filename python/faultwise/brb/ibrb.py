@@ -78,8 +78,8 @@ class IBRBClassifier(RuleClassifier):
         counted = self._counted(table, indices)
         loss = CustomLoss(partial(_log_loss, indices))
         rng = np.random.default_rng(self.random_state)
-        witnesses = train(
-            counted.witnesses,
+        discounted = train(
+            counted.discounted,
             counted.intervals(table),
             loss,
             self.optimizer_,
@@ -88,7 +88,7 @@ class IBRBClassifier(RuleClassifier):
             learn_weights=False,
         )
         # Only w / (1 - r + w) counts. Where that needs a weight above 1, r rises instead.
-        beliefs = np.concatenate([base.beliefs for base in witnesses.bases]) + _FLOOR
+        beliefs = np.concatenate([base.beliefs for base in discounted.bases]) + _FLOOR
         kept = beliefs.sum(axis=1).clip(max=1 - _FLOOR)
         reliabilities = np.maximum(counted.reliabilities, 2 - 1 / kept)
         trained = counted.replace(
@@ -123,7 +123,7 @@ class IBRBClassifier(RuleClassifier):
 
 
 def _log_loss(indices: Indices, evidence: Floats) -> tuple[float, Floats]:
-    """The loss once the mass that the witnesses withhold is shared out, and its slope."""
+    """The loss once the mass that the rules withhold is shared out, and its slope."""
     rows = np.arange(len(indices))
     right, assigned = evidence[rows, indices] + _FLOOR, evidence[:, :-1].sum(axis=1) + _FLOOR
     slope = np.zeros_like(evidence)

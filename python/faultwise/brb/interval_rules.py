@@ -63,12 +63,12 @@ class IntervalRules(Reasoner):
         kept = self.beliefs * self._kept[:, None]
         self._residual_share = (1 - self._kept) / np.maximum(1 - kept.sum(axis=1), 1e-300)
         named = None if grades is None else list(grades)
-        self.witnesses = RuleSet(
+        self.discounted = RuleSet(
             RuleBase([np.arange(len(own))], own, attributes=[name], grades=named)
             for own, name in zip(self._split(kept), self.attributes, strict=True)
         )
-        self.grades, self.utilities = self.witnesses.grades, self.witnesses.utilities
-        self.columns = self.witnesses.columns
+        self.grades, self.utilities = self.discounted.grades, self.discounted.utilities
+        self.columns = self.discounted.columns
 
     @property
     def bases(self) -> tuple[RuleBase, ...]:
@@ -82,7 +82,7 @@ class IntervalRules(Reasoner):
         )
 
     def intervals(self, table: Floats) -> Floats:
-        """Replace each value by the number of its interval, which is what `witnesses` read."""
+        """Replace each value by the number of its interval, which is what `discounted` reads."""
         if table.shape[1:] != (len(self.edges),):
             raise InputError(f"the input must be (rows, {len(self.edges)}), not {table.shape}")
         numbers = np.empty(table.shape)
@@ -93,7 +93,7 @@ class IntervalRules(Reasoner):
     def infer(self, X: ArrayLike) -> Inference:
         """Infer every row of `X`. An attribute that is NaN fires no rule."""
         numbers = self.intervals(self.table(X))
-        beliefs, unassigned, _, outside, _ = self.witnesses.infer(numbers)
+        beliefs, unassigned, _, outside, _ = self.discounted.infer(numbers)
         # What was only withheld by weights and reliabilities is shared out; the rest is ignorance.
         residual = np.where(np.isnan(numbers), 1, self._residual_share[self._rule_indices(numbers)])
         ignorance = unassigned * (1 - residual.prod(axis=1)).clip(0)
@@ -120,7 +120,7 @@ class IntervalRules(Reasoner):
         parts = map(self._split, (self.beliefs, self.weights, self.reliabilities))
         return tuple(
             base.replace(beliefs=b, rule_weights=w, reference_names=[_interval_names(edges, r)])
-            for base, edges, b, w, r in zip(self.witnesses.bases, self.edges, *parts, strict=True)
+            for base, edges, b, w, r in zip(self.discounted.bases, self.edges, *parts, strict=True)
         )
 
 

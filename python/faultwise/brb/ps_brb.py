@@ -25,7 +25,14 @@ from faultwise.brb.pseudo.training_rows import TrainingRows
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
-from faultwise.brb.training import ATTRIBUTE_WEIGHT_FLOOR, HOLD_PER_BASE, admit_ignorance, train
+from faultwise.brb.training import (
+    ATTRIBUTE_WEIGHT_FLOOR,
+    STEPS_FOR_CLASSES,
+    admit_ignorance,
+    hold_for_classes,
+    resolve_optimizer,
+    train,
+)
 from faultwise.errors import InputError
 from faultwise.progress import track
 from faultwise.ranges import wild_as_missing
@@ -81,7 +88,7 @@ class PSBRBClassifier(RuleClassifier):
         *,
         labeller: Literal["structure", "rules"] = "structure",
         filter: object = "consistency",
-        optimizer: object = "lbfgs",
+        optimizer: object = None,
         n_rounds: int = 1,
         noise: ArrayLike = 0.1,
         relative_noise: bool = True,
@@ -150,7 +157,6 @@ class PSBRBClassifier(RuleClassifier):
         recordings = number_groups(groups, len(table))
         codes = share_labels(codes, recordings, self.classes_)
         self.filter_ = plugins.resolve("filter", self.filter)
-        self.optimizer_ = plugins.resolve("optimizer", self.optimizer)
         rng = np.random.default_rng(self.random_state)
 
         known, expert = codes != UNLABELLED, None
@@ -267,6 +273,7 @@ class PSBRBClassifier(RuleClassifier):
         return rows.counted(blank) if rows.by_utility else blank
 
     def _train(self, start: Reasoner, rows: TrainingRows, rng: np.random.Generator) -> Reasoner:
+        self.optimizer_ = resolve_optimizer(self.optimizer, start, STEPS_FOR_CLASSES)
         return train(
             start,
             rows.table,
@@ -274,7 +281,7 @@ class PSBRBClassifier(RuleClassifier):
             self.optimizer_,
             rng,
             frozen=self.frozen,
-            hold=HOLD_PER_BASE * len(start.bases) if self.hold is None else self.hold,
+            hold=hold_for_classes(start) if self.hold is None else self.hold,
             weight_floor=0.0 if rows.by_utility else ATTRIBUTE_WEIGHT_FLOOR,
         )
 

@@ -1,4 +1,8 @@
-"""What a rule base and a set of rule bases both do: infer, and show their rules."""
+"""What all belief rules do: infer, and show themselves.
+
+The THEN parts are always kept in the tables of `bases`, and fused by the same kernel. The kinds of
+`Reasoner` differ in how a row matches them: between references, by interval, or by similarity.
+"""
 
 from __future__ import annotations
 
@@ -66,7 +70,7 @@ class Reasoner(ABC):
     @property
     @abstractmethod
     def bases(self) -> tuple[RuleBase, ...]:
-        """The rule bases; `columns` says which columns each reads."""
+        """The tables that hold the rules' beliefs; `columns` says which columns each reads."""
 
     @abstractmethod
     def with_bases(self, bases: Sequence[RuleBase]) -> Reasoner:
@@ -205,13 +209,17 @@ class Reasoner(ABC):
     def _described(self) -> dict[int, tuple[Rule, tuple[int, ...]]]:
         return {}
 
+    def _rule(self, base: RuleBase, index: int, number: int) -> Rule:
+        """Describe the rule at `index` of one of the bases."""
+        return base.rule(index, number)
+
     def _numbered(self, index: int) -> tuple[Rule, tuple[int, ...]]:
         """Return a rule and the columns that it reads, describing each rule only once."""
         if index not in self._described:
             within = index
             for base, columns in zip(self.bases, self.columns, strict=True):
                 if within < len(base.beliefs):
-                    self._described[index] = base.rule(within, number=index + 1), columns
+                    self._described[index] = self._rule(base, within, index + 1), columns
                     break
                 within -= len(base.beliefs)
         return self._described[index]

@@ -8,19 +8,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import validate_data
 
-from faultwise import plugins
 from faultwise.arrays import Floats
 from faultwise.brb.estimator import RuleEstimator
 from faultwise.brb.losses import GaussianLoss
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.references import Spacing
 from faultwise.brb.structure import Structure
-from faultwise.brb.training import admit_ignorance, train
+from faultwise.brb.training import STEPS_FOR_NUMBERS, admit_ignorance, resolve_optimizer, train
 from faultwise.ranges import wild_as_missing
 from faultwise.validation import believable_targets, check_counts
 
 # The bases' opinions multiply, and the utility needs only mild ones: many bases are held firmly.
-_HOLD = 0.2
+_HOLD, _HOLD_PER_FURTHER_BASE = 0.2, 20.0
 
 
 class BRBRegressor(RegressorMixin, RuleEstimator):
@@ -42,7 +41,7 @@ class BRBRegressor(RegressorMixin, RuleEstimator):
         frozen: Sequence[int] = (),
         hold: ArrayLike | None = None,
         learn_references: bool = True,
-        optimizer: object = "lbfgs",
+        optimizer: object = None,
         random_state: int | None = None,
     ) -> None:
         self.n_references = n_references
@@ -64,7 +63,6 @@ class BRBRegressor(RegressorMixin, RuleEstimator):
         )
         believable = believable_targets(targets[:, None].astype(float))
         table, targets = table[believable], targets[believable].astype(float)
-        self.optimizer_ = plugins.resolve("optimizer", self.optimizer)
         rng = np.random.default_rng(self.random_state)
         if self.rules is None:
             check_counts(self, n_grades=2)
@@ -80,6 +78,8 @@ class BRBRegressor(RegressorMixin, RuleEstimator):
             )
         else:
             start = self._over_own_columns(self.rules)
+        self.optimizer_ = resolve_optimizer(self.optimizer, start, STEPS_FOR_NUMBERS)
+        usual_hold = _HOLD + _HOLD_PER_FURTHER_BASE * (len(start.bases) - 1)
         trained = train(
             start,
             table,
@@ -87,7 +87,7 @@ class BRBRegressor(RegressorMixin, RuleEstimator):
             self.optimizer_,
             rng,
             frozen=self.frozen,
-            hold=_HOLD * len(start.bases) ** 2 if self.hold is None else self.hold,
+            hold=usual_hold if self.hold is None else self.hold,
             learn_references=self.learn_references,
         )
         self.rules_ = admit_ignorance(trained, table) if self.rules is None else trained

@@ -130,7 +130,10 @@ class RuleBase(Reasoner):
         names = self.reference_names or [None] * len(self.attributes)
         conditions = tuple(
             Condition(
-                attribute, float(values[at]), words[at] if words else None, _counts_up(values)
+                attribute,
+                float(values[at]),
+                words[at] if words else None,
+                bool(words) and _counts_up(values),
             )
             for attribute, values, words, at in zip(
                 self.attributes, self.references, names, named, strict=True

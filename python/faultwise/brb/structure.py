@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import get_args
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from faultwise.arrays import Floats
 from faultwise.brb import checks
-from faultwise.brb.pairing import choose_pairs
+from faultwise.brb.pairing import BINS, PairSearch, quantile_cuts
 from faultwise.brb.references import Spacing, place_references
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rule_set import RuleSet
@@ -18,7 +19,11 @@ from faultwise.errors import InputError
 from faultwise.validation import check_counts
 
 _FEWEST_REFERENCES = 4
-_SEARCHED_ROWS = 3000
+# The pair search reads about so many values, within these numbers of rows.
+_SEARCHED_VALUES, _SEARCHED_ROWS = 1_000_000, (3000, 16_000)
+# The fewest pairs, the share of a useless pair's gain that a further one must beat, and the step.
+# Classes gain from many bases that overlap, and numbers from few. Tuned on scikit-learn's tables.
+_FOR_CLASSES, _FOR_NUMBERS = (10, 0.05, 0.25), (4, 2.5, 0.8)
 
 
 @dataclass(frozen=True)
@@ -60,21 +65,37 @@ class Structure:
         grade_count = targets.shape[1] if utilities is None else np.size(utilities)
         counts = self._counts(len(X), len(names), grade_count)
 
+        @cache
+        def placed(column: int) -> Floats:
+            return place_references(X[:, column], counts[column], self.spacing, weights)
+
         def blank(columns: Sequence[int]) -> RuleBase:
             checks.check_size(math.prod(counts[at] for at in columns), len(columns), grade_count)
-            references = [
-                place_references(X[:, at], counts[at], self.spacing, weights) for at in columns
-            ]
+            references = [placed(at) for at in columns]
             beliefs = np.full((math.prod(map(len, references)), grade_count), 1 / grade_count)
             own = [names[at] for at in columns]
             return RuleBase(references, beliefs, utilities=utilities, attributes=own, grades=grades)
 
         if len(counts) <= 2 or math.prod(counts) <= self.max_rules:
             return blank(range(len(counts)))
-        rows = rng.permutation(len(X))[:_SEARCHED_ROWS] if len(X) > _SEARCHED_ROWS else slice(None)
-        pairs = choose_pairs(X[rows], targets[rows], weights[rows], self.max_bases)
+        if self.n_references is None:
+            # A pair's grid is small, so a long table can fill a finer one.
+            counts = [max(_FEWEST_REFERENCES, round(len(X) ** (1 / 6)))] * len(counts)
+        pairs = self._pairs(X, targets, weights, rng)
         checks.check_size(sum(counts[a] * counts[b] for a, b in pairs), 2, grade_count)
         return RuleSet(map(blank, pairs), pairs, names)
+
+    def _pairs(
+        self, X: Floats, targets: Floats, weights: Floats, rng: np.random.Generator
+    ) -> list[list[int]]:
+        most = np.clip(_SEARCHED_VALUES // X.shape[1], *_SEARCHED_ROWS)
+        if len(X) > most:
+            rows = rng.permutation(len(X))[:most]
+            X, targets, weights = X[rows], targets[rows], weights[rows]
+        fewest, share, step = _FOR_CLASSES if targets.shape[1] > 1 else _FOR_NUMBERS
+        by_chance = share * BINS**2 * targets.shape[1] / len(X)
+        search = PairSearch(fewest, self.max_bases, by_chance, step=step)
+        return search.run(X, quantile_cuts(X), targets, weights)
 
     def _counts(self, rows: int, attributes: int, grades: int) -> list[int]:
         if self.n_references is None:

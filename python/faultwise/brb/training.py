@@ -1,5 +1,6 @@
 """Fitting the parameters of belief rules."""
 
+import math
 from collections.abc import Sequence
 from typing import TypeVar, cast
 
@@ -18,10 +19,29 @@ R = TypeVar("R", bound=Reasoner)
 
 # Near a weight of 0 the output jumps at every reference.
 ATTRIBUTE_WEIGHT_FLOOR = 0.2
-# A good `hold` for blank rules. Each further base can overfit in ways of its own.
-HOLD_PER_BASE = 0.15
+# A good `hold` for one blank base of classes.
+_HOLD = 0.15
+# The steps of L-BFGS after which several bases gained no more on scikit-learn's tables.
+STEPS_FOR_CLASSES, STEPS_FOR_NUMBERS = 25, 35
 # A rule with less than this share of one row's activation has learnt little beside its start.
-_FAINT = HOLD_PER_BASE / 3
+_FAINT = _HOLD / 3
+
+
+def hold_for_classes(rules: Reasoner) -> float:
+    """Return the default `hold` under a log loss. Each further base can overfit in its own ways."""
+    return _HOLD * math.sqrt(len(rules.bases))
+
+
+def resolve_optimizer(choice: object, rules: Reasoner, steps: int) -> plugins.Optimizer:
+    """Return the chosen optimizer; for None, L-BFGS, cut short at `steps` on several bases.
+
+    Bases that share columns can trade their opinions for hundreds of steps, which lowers the
+    training loss and does nothing for new rows.
+    """
+    if choice is None:
+        choice = "lbfgs" if len(rules.bases) == 1 else {"name": "lbfgs", "iterations": steps}
+    optimizer: plugins.Optimizer = plugins.resolve("optimizer", choice)
+    return optimizer
 
 
 def train(

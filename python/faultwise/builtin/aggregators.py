@@ -1,12 +1,29 @@
 """The stock reliability aggregators."""
 
 import numpy as np
+from pydantic import Field
 
+from faultwise import _core
 from faultwise.arrays import Floats
-from faultwise.brb.ovr.defaults import SoftMin
 from faultwise.plugins import Plugin
 
 _LEAST_RELIABILITY = 1e-300
+
+
+class SoftMin(Plugin):
+    """A smooth minimum, led by the least reliable attribute (Eq. 19)."""
+
+    name = "soft-min"
+
+    beta: float = Field(10.0, gt=0, le=700)
+    """Near 0 this is the weighted mean; the larger, the closer to the minimum."""
+
+    def aggregate(self, reliabilities: Floats, weights: Floats) -> Floats:
+        return _core.ovr.soft_min(reliabilities, weights, self.beta)
+
+    def soft_minimum(self) -> float:
+        """Promise that this is Eq. 19, which the core can work out in its pass over the rows."""
+        return self.beta
 
 
 class Mean(Plugin):

@@ -4,8 +4,23 @@ import numpy as np
 from pydantic import Field
 
 from faultwise.arrays import Floats
-from faultwise.brb.ovr.defaults import MildGate
 from faultwise.plugins import Plugin
+
+
+class MildGate(Plugin):
+    """Scales support by 1 - gamma + gamma * reliability (Eq. 20)."""
+
+    name = "mild-gate"
+
+    gamma: float = Field(0.6, ge=0, le=1)
+    """The share of its support that a wholly unreliable submodel loses."""
+
+    def fuse(self, supports: Floats, reliabilities: Floats) -> Floats:
+        return (reliabilities * self.gamma + (1 - self.gamma)) * supports
+
+    def least_share(self) -> float:
+        """Promise that a class keeps from this share to all of its support, whatever the others."""
+        return 1 - self.gamma
 
 
 class Product(Plugin):

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from faultwise.brb.reasoner import Reasoner
 from faultwise.brb.rule_base import RuleBase
+from faultwise.brb.rule_set import RuleSet
 from faultwise.brb.rules import Rule
 from faultwise.errors import InputError
 from faultwise.report.plots import AS_TEXT, draw_heat, shortened
@@ -34,7 +35,7 @@ def plot_rules(rules: Any, base: int | None = None) -> Figure:
     found = getattr(rules, "rules_", rules)
     if not isinstance(found, Reasoner):
         raise InputError(f"this {type(rules).__name__} has no belief rules to plot")
-    if base is not None or len(found.bases) == 1:
+    if base is not None or (isinstance(found, RuleSet) and len(found.bases) == 1):
         found = found.bases[base or 0]
     grid = isinstance(found, RuleBase) and found.antecedents is None and len(found.attributes) == 2
     return _grids(found) if grid and len(found.grades) < _MOST_PANELS else _listing(found)
@@ -64,7 +65,7 @@ def _grids(base: RuleBase) -> Figure:
 def _listing(rules: Reasoner) -> Figure:
     titles, beliefs = _with_ignorance(rules)
     named = len(rules) <= _MOST_NAMED_RULES
-    shared = len(rules.bases) == 1
+    shared = isinstance(rules, RuleBase)
     names = [_name(rule, shared) for rule in rules.rules()] if named else []
     width = 3 + 0.075 * max(map(len, names), default=0) + min(0.4 * len(titles), 16)
     height = 2.5 + 0.19 * len(rules) if named else 12

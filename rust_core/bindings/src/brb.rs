@@ -2,7 +2,9 @@
 
 #[pyo3::pymodule(submodule)]
 pub mod brb {
-    use kernels::brb::{Activations, Antecedents, Inferred, Loss, RuleSet, Targets};
+    use kernels::brb::{
+        Activations, Antecedents, ExtendedRules, Inferred, Loss, PairSearch, RuleSet, Targets,
+    };
     use numpy::{IntoPyArray, PyArray1};
     use pyo3::prelude::*;
 
@@ -137,5 +139,62 @@ pub mod brb {
             let (population, loss) = (population.rows()?, loss.view()?);
             Ok(py.detach(|| self.0.losses(population, loss))?.into_pyarray(py))
         }
+    }
+
+    /// The IF parts of an extended rule base.
+    #[pyclass(frozen, module = "faultwise._core.brb")]
+    struct Similarity(ExtendedRules);
+
+    #[pymethods]
+    impl Similarity {
+        #[new]
+        fn new(py: Python<'_>, references: Vec<Vec<f64>>, table: Floats) -> Result<Self> {
+            let table = table.rows()?;
+            Ok(Self(py.detach(|| ExtendedRules::new(references, table))?))
+        }
+
+        fn degrees<'py>(&self, py: Python<'py>, table: Floats<'py>) -> Result<Output<'py, f64>> {
+            let table = table.rows()?;
+            let mut degrees = Output::new(py, &[table.count(), self.0.count()])?;
+            let out = degrees.values();
+            py.detach(|| self.0.similarities(table, out))?;
+            Ok(degrees)
+        }
+
+        fn infer<'py>(
+            &self,
+            py: Python<'py>,
+            table: Floats<'py>,
+            consequents: &Rules,
+        ) -> Result<Inference<'py>> {
+            let (table, set) = (table.rows()?, &consequents.0);
+            inference(py, table.count(), set.grades(), |out| self.0.infer(table, set, out))
+        }
+    }
+
+    /// The attributes of `faultwise.brb.pairing.PairSearch`.
+    #[derive(FromPyObject)]
+    struct Search {
+        step: f64,
+        fewest: usize,
+        most: usize,
+        by_chance: f64,
+        worthwhile: f64,
+    }
+
+    #[pyfunction]
+    fn choose_pairs(
+        py: Python<'_>,
+        search: Search,
+        table: Floats,
+        cuts: Floats,
+        targets: Floats,
+        weights: Floats,
+    ) -> Result<Vec<[usize; 2]>> {
+        let Search { step, fewest, most, by_chance, worthwhile } = search;
+        let search = PairSearch { step, fewest, most, by_chance, worthwhile };
+        let (table, cuts, targets, weights) =
+            (table.rows()?, cuts.rows()?, targets.rows()?, weights.vector()?);
+        Ok(py.detach(|| search.run(table, cuts, targets, weights))?)
     }
 }

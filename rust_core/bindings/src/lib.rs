@@ -6,7 +6,6 @@ mod arrays;
 mod brb;
 mod denoise;
 mod divergence;
-mod ebrb;
 mod envelope;
 mod error;
 mod features;
@@ -24,7 +23,7 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
-        brb::brb, denoise::denoise, divergence::divergence, ebrb::ebrb, envelope::envelope,
+        brb::brb, denoise::denoise, divergence::divergence, envelope::envelope,
         features::features, impacts::impacts, level::level, ovr::ovr, solve::solve, text::text,
         tracking::tracking, tsk::tsk,
     };

@@ -10,6 +10,7 @@ pub mod ovr {
     use crate::error::Result;
 
     type Two<'py> = (Output<'py, f64>, Output<'py, f64>);
+    type Contenders<'py> = ([Bound<'py, PyArray1<i64>>; 2], [Bound<'py, PyArray1<f64>>; 2]);
 
     /// A class's distribution in each attribute of its submodel.
     #[pyclass(frozen, from_py_object, module = "faultwise._core.ovr")]
@@ -107,18 +108,20 @@ pub mod ovr {
             Ok(finite.then_some((supports, reliabilities)))
         }
 
-        /// The index of each row's class, or None if a value is not finite.
-        fn winners<'py>(
+        /// The fields of [`kernel::Contenders`], or None if a value is not finite.
+        fn contenders<'py>(
             &self,
             py: Python<'py>,
             table: Floats<'py>,
             beta: f64,
-            gamma: f64,
-        ) -> Result<Option<Output<'py, i64>>> {
+            share: f64,
+        ) -> Result<Option<Contenders<'py>>> {
             let table = table.rows()?;
-            let mut winners = Output::new(py, &[table.count()])?;
-            let out = winners.values();
-            Ok(py.detach(|| self.0.winners(table, beta, gamma, out))?.then_some(winners))
+            Ok(py.detach(|| self.0.contenders(table, beta, share))?.map(|found| {
+                let numbers = [found.counts, found.classes].map(|own| own.into_pyarray(py));
+                let values = [found.supports, found.reliabilities].map(|own| own.into_pyarray(py));
+                (numbers, values)
+            }))
         }
     }
 
@@ -147,20 +150,5 @@ pub mod ovr {
         let out = result.values();
         py.detach(|| kernel::soft_min(reliabilities, weights, beta, out))?;
         Ok(result)
-    }
-
-    #[pyfunction]
-    fn choose_pairs(
-        py: Python<'_>,
-        table: Floats,
-        cuts: Floats,
-        targets: Floats,
-        weights: Floats,
-        most: usize,
-        by_chance: f64,
-    ) -> Result<Vec<[usize; 2]>> {
-        let (table, cuts) = (table.rows()?, cuts.rows()?);
-        let rows = [targets.vector()?, weights.vector()?];
-        Ok(py.detach(|| kernel::choose_pairs(table, cuts, rows, most, by_chance))?)
     }
 }

@@ -48,6 +48,14 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn column<S: Simd>(&self, simd: S, column: usize) -> F64x8<S> {
         let mut places = [0; LANES];
+        if self.count >= LANES {
+            let (mut values, mut rest) = ([0.0; LANES], &self.values[column..]);
+            for value in &mut values[..LANES - 1] {
+                (*value, rest) = (rest[0], &rest[self.width..]);
+            }
+            values[LANES - 1] = rest[0];
+            return F64x8::new(simd, values);
+        }
         for (lane, place) in places.iter_mut().enumerate() {
             *place = lane.min(self.count - 1) * self.width;
         }
@@ -63,6 +71,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Refuses the first value that `accepts` does not, naming its row.
+    #[inline(always)]
     pub fn check(
         &self,
         what: &'static str,

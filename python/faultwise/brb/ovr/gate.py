@@ -28,6 +28,15 @@ def fuse(fuser: plugins.Fuser, supports: Floats, reliabilities: Floats) -> Float
     return plugins.checked(fuser, fuser.fuse(supports, reliabilities), supports.shape)
 
 
+def promised(plugin: object, method: str) -> float | None:
+    """Call an optional method by which a plugin allows a shortcut; None if it has none.
+
+    A subclass may work differently, so it has to make the promise again.
+    """
+    promise = vars(type(plugin)).get(method)
+    return None if promise is None else float(promise(plugin))
+
+
 @dataclass(frozen=True)
 class Gate:
     """What turns support into a score during training. With None for both, nothing does."""

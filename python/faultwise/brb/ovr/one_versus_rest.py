@@ -11,14 +11,16 @@ from numpy.typing import ArrayLike
 from faultwise import _core, plugins
 from faultwise.arrays import Floats, Indices, Mask
 from faultwise.brb import checks
-from faultwise.brb.ovr.defaults import MildGate, SoftMin
-from faultwise.brb.ovr.gate import aggregate, fuse
+from faultwise.brb.ovr.gate import aggregate, fuse, promised
 from faultwise.brb.ovr.results import Assessment, Opinion, SubmodelExplanation
 from faultwise.brb.ovr.submodel import Submodel
 from faultwise.brb.reasoner import Activations, Inference, Reasoner
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import FiredRule, RuleExplanation
 from faultwise.errors import InputError
+
+# With fewer rows, scoring every class is quicker than finding the contenders.
+_FEW_ROWS = 32
 
 
 class OneVersusRest(Reasoner):
@@ -83,11 +85,8 @@ class OneVersusRest(Reasoner):
 
     def winners(self, table: Floats) -> Indices:
         """Return the index of the class with the highest score in each row of a table."""
-        if type(self.aggregator) is SoftMin and type(self.fuser) is MildGate and self._panel:
-            found = self._panel.winners(table, self.aggregator.beta, self.fuser.gamma)
-            if found is not None:
-                return found
-        return np.asarray(self.assess(table).scores.argmax(axis=1))
+        found = self._among_contenders(table)
+        return np.asarray(self.assess(table).scores.argmax(axis=1)) if found is None else found
 
     def infer(self, X: ArrayLike) -> Inference:
         """Return the scores, scaled to sum to 1, as beliefs in the classes."""
@@ -183,9 +182,21 @@ class OneVersusRest(Reasoner):
 
     def _all_at_once(self, table: Floats) -> tuple[Floats, Floats] | None:
         """The default's fast path. None if the rules, the aggregator or a NaN rule it out."""
-        if type(self.aggregator) is not SoftMin or self._panel is None:
+        beta = promised(self.aggregator, "soft_minimum")
+        return None if beta is None or self._panel is None else self._panel.judge(table, beta)
+
+    def _among_contenders(self, table: Floats) -> Indices | None:
+        """Find the winners from the scores of just those classes that the fuser could let win."""
+        beta, share = promised(self.aggregator, "soft_minimum"), promised(self.fuser, "least_share")
+        if beta is None or share is None or self.fuser is None or self._panel is None:
             return None
-        return self._panel.judge(table, self.aggregator.beta)
+        if len(table) < _FEW_ROWS or (found := self._panel.contenders(table, beta, share)) is None:
+            return None
+        (counts, classes), (supports, reliabilities) = found
+        scores = fuse(self.fuser, supports[:, None], reliabilities[:, None])[:, 0]
+        starts = counts.cumsum() - counts
+        beaten = scores < np.maximum.reduceat(scores, starts).repeat(counts)
+        return np.minimum.reduceat(np.where(beaten, len(self.grades), classes), starts)
 
     def _one_by_one(self, table: Floats) -> tuple[Floats, Floats]:
         self._check(table)

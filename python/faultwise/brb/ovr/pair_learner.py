@@ -10,6 +10,7 @@ from faultwise.arrays import Floats, Indices
 from faultwise.brb.ovr.pair_problem import PairProblem
 from faultwise.brb.ovr.submodel import Submodel, pairs_kernel
 from faultwise.brb.ovr.training_set import Task, TrainingSet
+from faultwise.brb.pairing import BINS, PairSearch
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rule_set import RuleSet
 
@@ -22,6 +23,10 @@ _CLEAN_SHARE = 0.25
 _TAIL = 0.04
 # What the best of many useless pairs gains, in rows' worth of loss.
 _CHANCE_GAIN = 28.0
+# Several bases stand up to noise better than one, so so many need not beat chance.
+_FEWEST_PAIRS = 3
+# The least gain per row for which another pair is worth reading, and the search's step.
+_WORTHWHILE, _STEP = 0.002, 0.35
 # Beyond so many classes, further pairs help more than they overfit, and the bar is lowered.
 _FEW_CLASSES = 3
 # The pull of each rule's log odds towards their start, in rows' worth of loss, and its least.
@@ -121,12 +126,12 @@ class PairLearner:
         varying = np.flatnonzero((rows != rows[0]).any(axis=0))
         if len(varying) < 2:
             return [varying.tolist() or [0]]
-        centres = _quantiles(ordered[varying], 4)
+        centres = _quantiles(ordered[varying], BINS)
         cuts = centres[:, :-1] + np.diff(centres) / 2
         table = rows if len(varying) == rows.shape[1] else rows.take(varying, axis=1)
-        pairs = _core.ovr.choose_pairs(
-            table, cuts, targets, weights * len(rows), self.max_bases, by_chance
-        )
+        # The search scores the class and the rest apart, which counts each gain twice.
+        search = PairSearch(_FEWEST_PAIRS, self.max_bases, 2 * by_chance, 2 * _WORTHWHILE, _STEP)
+        pairs = search.run(table, cuts, np.column_stack([1 - targets, targets]), weights)
         return [varying[pair].tolist() for pair in pairs]
 
 

@@ -1,5 +1,6 @@
 """Pseudo-labels from the shape of the data, by a committee of unlike models."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -15,14 +16,18 @@ from faultwise.brb.pseudo.views import make_views
 from faultwise.progress import track
 
 _FOLDS = 4
+# So many hidden labels tell the members' weights well enough, and further folds are left out.
+_ENOUGH_HIDDEN = 250
 _MIXTURES = 12
+# Labels hold a mixture's components in place, so beyond this many it needs fewer random starts.
+_MANY_LABELS = 700
 _TREES = 40
 _POOL_ROWS = 3000
 _IMPUTING_ROWS = 1000
 _BLOCK_ROWS = 4096
 # Before any evidence: a mixture, a graph, and a forest that reads the labels alone.
 _PRIOR_WEIGHTS = (0.6, 0.4, 0.0)
-_NEGLIGIBLE_WEIGHT = 0.03
+_NEGLIGIBLE_WEIGHT = 0.08
 
 Opinion = Callable[[Floats], Floats]
 
@@ -56,9 +61,14 @@ class Committee:
         views = make_views(labelled, codes, pool, sampling)
         pool = _thinned(pool, labelled, codes, views[0], rng)
         weights = _weigh(labelled, codes, pool, sampling, len(views), rng)
-        count = _MIXTURES // len(views)
-        self._mixtures = [_fit_mixtures(view, labelled, codes, pool, count, rng) for view in views]
         self._mixture_weights = weights[: len(views)]
+        # Random starts go to the views that count.
+        shares = self._mixture_weights / (self._mixture_weights.sum() or 1)
+        starts = shares * _MIXTURES * min(1, _MANY_LABELS / len(labelled))
+        self._mixtures = [
+            _fit_mixtures(view, labelled, codes, pool, max(1, round(count)), rng)
+            for view, count in zip(views, starts, strict=True)
+        ]
         self._others = [
             (weight, _fit_other(view, labelled, codes, pool, rng))
             for weight, view in zip(weights[len(views) :], [*views, None], strict=True)
@@ -126,7 +136,8 @@ def _weigh(
     folds[np.bincount(codes)[codes] < _FOLDS] = -1
     # The prior enters the least squares as if from one more hidden label.
     opinions, truths = [np.eye(len(prior))], [prior]
-    for fold in track(np.unique(folds[folds >= 0]), "weighing the committee"):
+    needed = math.ceil(_FOLDS * _ENOUGH_HIDDEN / len(codes))
+    for fold in track(np.unique(folds[folds >= 0])[:needed], "weighing the committee"):
         seen, known, hidden = labelled[folds != fold], codes[folds != fold], labelled[folds == fold]
         views = make_views(seen, known, pool, sampling)
         count = _MIXTURES // n_views // _FOLDS

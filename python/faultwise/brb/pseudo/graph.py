@@ -8,6 +8,7 @@ from faultwise.arrays import Floats, Indices
 
 _MAX_NEIGHBOURS = 12
 _VOTERS = 4
+_MOST_AXES_FOR_A_TREE = 6
 
 
 class Graph:
@@ -23,7 +24,8 @@ class Graph:
         # A neighbourhood must be smaller than a class, or it joins them all.
         count = int(np.clip(len(rows) / sources.shape[1] / 5, 2, _MAX_NEIGHBOURS))
         count = min(count, len(rows) - 1)
-        self._index = NearestNeighbors(n_neighbors=min(count, _VOTERS)).fit(rows)
+        search = "kd_tree" if rows.shape[1] <= _MOST_AXES_FOR_A_TREE else "brute"
+        self._index = NearestNeighbors(n_neighbors=min(count, _VOTERS), algorithm=search).fit(rows)
         distances, neighbours = self._index.kneighbors(n_neighbors=count)
         weights = np.exp(-2 * distances**2 / (distances[:, -1:] ** 2 + 1e-12))
         starts = np.arange(len(rows) + 1) * count

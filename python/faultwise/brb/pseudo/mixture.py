@@ -1,10 +1,16 @@
 """A semi-supervised mixture of Student's t distributions, with room for unlabelled classes."""
 
+from functools import cache
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from faultwise.arrays import Floats, Indices, group_means
+
+_Singles = NDArray[np.float32]
+_upper = cache(np.triu_indices)
 
 _TAILS = 8.0  # degrees of freedom: impacts give heavy tails, which would drag a Gaussian
 _STEPS = 20
@@ -48,15 +54,14 @@ class Mixture:
         self._log_shares = np.log(np.where(owners == spare, 0.1, even))
 
         moments = _moments(np.vstack([labelled, pool]))
-        barred = np.where(owners[:, None] == codes, 0, -np.inf)
+        barred = np.where(owners[:, None] == codes, 0, -np.inf).astype(np.float32)
         label_weight = max(1, _LABEL_SHARE * len(pool) / len(codes))
         for _ in range(_STEPS):
             logs, pull = self._log_densities(moments)
-            logs += self._log_shares[:, None]
             logs[:, : len(codes)] += barred
-            shares = softmax(logs, axis=0)
+            shares = _softmax(logs)
             shares[:, : len(codes)] *= label_weight
-            mass = shares.sum(axis=1) + 1e-9
+            mass = shares.sum(axis=1, dtype=float) + 1e-9
             self._update((shares * pull) @ moments.T, mass, _SHARED_SHAPE_ROWS / sizes.mean())
             self._log_shares = np.log(mass + _EVEN_SHARE * len(pool) / spare * even)
         # Judge rows by the labels' class proportions, as a fit on the labels alone would.
@@ -66,7 +71,7 @@ class Mixture:
     def beliefs(self, rows: Floats) -> Floats:
         """Return each row's class probabilities and, last, the chance that it is of none."""
         logs, _ = self._log_densities(_moments(rows))
-        shares = self._owned @ softmax(logs + self._log_shares[:, None], axis=0)
+        shares = self._owned @ softmax(logs.astype(float), axis=0)
         known = shares[:-1] * self._reweight + 1e-300
         return np.vstack([known / known.sum(axis=0), shares[-1]]).T
 
@@ -99,30 +104,47 @@ class Mixture:
         self._centres = np.vstack([seeds, spares])
         self._shapes = np.tile(shape, (len(self._centres), 1, 1))
 
-    def _log_densities(self, moments: Floats) -> tuple[Floats, Floats]:
-        """Return, per component and row, the log density and how hard the row pulls on the fit."""
-        count, width = self._centres.shape
+    def _log_densities(self, moments: Floats) -> tuple[_Singles, _Singles]:
+        """Return, per component and row, the log of share times density, and the row's pull.
+
+        Distances need double precision, but what follows from them is much quicker in single.
+        """
+        width = self._centres.shape[1]
         precisions = np.linalg.inv(self._shapes)
         linear = np.einsum("kij,kj->ki", precisions, self._centres)
         constant = (linear * self._centres).sum(axis=1, keepdims=True)
-        distances = np.hstack([precisions.reshape(count, -1), -2 * linear, constant]) @ moments
-        spread = _TAILS + np.maximum(distances, 0)
-        volumes = np.linalg.slogdet(self._shapes).logabsdet[:, None]
-        return -0.5 * (volumes + (_TAILS + width) * np.log(spread)), (_TAILS + width) / spread
+        quadratic = (precisions * (2 - np.eye(width)))[:, *_upper(width)]
+        distances = np.hstack([quadratic, -2 * linear, constant + _TAILS]) @ moments
+        spread = distances.clip(_TAILS, 1e30, out=distances).astype(np.float32)
+        levels = self._log_shares - np.linalg.slogdet(self._shapes).logabsdet / 2
+        logs = np.log(spread)
+        logs *= -(_TAILS + width) / 2
+        logs += levels[:, None].astype(np.float32)
+        return logs, np.divide(_TAILS + width, spread, out=spread)
 
     def _update(self, sums: Floats, mass: Floats, shared_rows: float) -> None:
         count, width = self._centres.shape
         pull = sums[:, -1:] + 1e-9
-        self._centres = sums[:, width**2 : -1] / pull
+        self._centres = sums[:, -width - 1 : -1] / pull
         outer = np.einsum("ki,kj->kij", pull * self._centres, self._centres)
-        scatter = sums[:, : width**2].reshape(count, width, width) - outer
+        scatter, (first, second) = np.empty((count, width, width)), _upper(width)
+        scatter[:, first, second] = scatter[:, second, first] = sums[:, : len(first)]
+        scatter -= outer
         rows = mass[:, None, None]
         shared = (scatter / rows).mean(axis=0) + _LEAST_VARIANCE * np.eye(width)
         self._shapes = (scatter + shared_rows * shared) / (rows + shared_rows)
 
 
+def _softmax(logs: _Singles) -> _Singles:
+    """Turn each column into shares, in place. None is so small as to be subnormal, and slow."""
+    logs -= logs.max(axis=0)
+    np.exp(np.maximum(logs, -60, out=logs), out=logs)
+    logs /= logs.sum(axis=0)
+    return logs
+
+
 def _moments(rows: Floats) -> Floats:
-    """Return (x x', x, 1) per row, as columns: each step of the fit is then one product."""
+    """Return a column per row: the upper half of x x', x and 1. A step is then one product."""
     columns = np.ascontiguousarray(rows.T)
-    products = (columns[:, None] * columns).reshape(-1, len(rows))
-    return np.vstack([products, columns, np.ones(len(rows))])
+    products = [column * columns[at:] for at, column in enumerate(columns)]
+    return np.vstack([*products, columns, np.ones(len(rows))])

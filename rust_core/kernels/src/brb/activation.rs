@@ -26,13 +26,42 @@ struct Branch {
     highs: u64,
 }
 
+/// How a group of rows matches one attribute.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Graded {
+    pub matched: Match,
+    /// See [`Match::ratio`] and [`Match::degrees`].
+    pub ratio: Lanes,
+    degrees: [Lanes; 2],
+}
+
+impl Graded {
+    /// Starts on the power, for an exponent other than 1.
+    #[inline(always)]
+    pub fn take_log<S: Simd>(&mut self, simd: S, exponent: f64) {
+        self.degrees[0] = (self.ratio.load(simd).ln() * exponent).store();
+    }
+
+    /// Works out the degrees, from the result of `take_log` if they are `raised`.
+    #[inline(always)]
+    pub fn grade<S: Simd>(&mut self, simd: S, raised: bool) {
+        let smaller = if raised { self.degrees[0].load(simd).exp() } else { self.ratio.load(simd) };
+        self.degrees = self.matched.degrees(simd, smaller);
+    }
+}
+
 /// The activation of one base by a group of up to eight rows; reused from group to group.
 ///
 /// On a whole grid a row fires the corners of its cell, and all eight rows are weighed at once.
 /// Other rows, with missing values or in a sparse base, search the rules attribute by attribute.
 #[derive(Default)]
 pub(super) struct Firing {
-    pub matches: Vec<Match>,
+    pub attributes: Vec<Graded>,
+    /// What makes each row's weights sum to 1.
+    scale: Lanes,
+    /// NaN for rows in which an attribute does not count, and whether there is no such row.
+    unmeasured: Lanes,
+    pub complete: bool,
     /// Above zero for rows that lie beyond some attribute's references.
     pub outside: Lanes,
     /// The share of each row's attributes that were measured; the rules' beliefs shrink to it.
@@ -42,15 +71,20 @@ pub(super) struct Firing {
 }
 
 impl Firing {
-    /// Matches and weighs `rows`, of which there are one to eight.
+    pub fn new(base: &RuleBase) -> Self {
+        Self { attributes: vec![Graded::default(); base.references.len()], ..Self::default() }
+    }
+
+    /// Places `rows`, of which there are one to eight, among the references.
     #[inline(always)]
-    pub fn fire<S: Simd>(&mut self, simd: S, base: &RuleBase, rows: Rows) {
+    pub fn locate<S: Simd>(&mut self, simd: S, base: &RuleBase, rows: Rows) {
         let zero = F64x8::splat(simd, 0.0);
         let (mut outside, mut unmeasured) = (zero, zero);
-        self.matches.clear();
         for (attribute, references) in base.references.iter().enumerate() {
             let values = rows.column(simd, base.antecedents.columns[attribute]);
-            self.matches.push(Match::new(simd, references, values));
+            let matched = Match::new(simd, references, values);
+            let own = &mut self.attributes[attribute];
+            (own.matched, own.ratio) = (matched, matched.ratio(simd).store());
             if base.exponents.values[attribute] == 0.0 {
                 unmeasured = unmeasured + f64::NAN;
                 continue;
@@ -60,15 +94,37 @@ impl Firing {
             outside = values.if_less(F64x8::splat(simd, references[0]), outside + 1.0, outside);
             outside = last.if_less(values, outside + 1.0, outside);
         }
-        self.outside = outside.store();
-        self.measured = Lanes([1.0; LANES]);
-        let cells = base.antecedents.cells();
-        match cells {
+        (self.outside, self.unmeasured) = (outside.store(), unmeasured.store());
+        self.complete = !unmeasured.sum().is_nan();
+    }
+
+    /// Fills the slots with the corners of each row's cell, if the base is a whole grid.
+    #[inline(always)]
+    pub fn weigh<S: Simd>(&mut self, simd: S, base: &RuleBase) {
+        match base.antecedents.cells() {
+            // A constant count lets the compiler keep a pair's corners in registers.
+            Some((strides @ [_, _], corners)) => {
+                self.weigh_corners(simd, base, strides, &corners[..4])
+            }
             Some((strides, corners)) => self.weigh_corners(simd, base, strides, corners),
             None => self.slots.clear(),
         }
-        if cells.is_none() || unmeasured.sum().is_nan() {
-            self.search_where_needed(simd, base, rows, unmeasured.store());
+    }
+
+    /// Turns the slots' weights into shares, and searches for the rules of any other rows.
+    #[inline(always)]
+    pub fn share_out<S: Simd>(&mut self, simd: S, base: &RuleBase, rows: Rows) {
+        for slot in &mut self.slots {
+            slot.weights = (slot.weights.load(simd) * self.scale.load(simd)).store();
+        }
+        self.measured = Lanes([1.0; LANES]);
+        let cells = base.antecedents.cells();
+        if cells.is_none() || !self.complete {
+            for lane in 0..rows.count() {
+                if cells.is_none() || self.unmeasured.0[lane].is_nan() {
+                    self.search(base, rows.row(lane), lane);
+                }
+            }
         }
     }
 
@@ -81,50 +137,35 @@ impl Firing {
         corners: &[Corner],
     ) {
         let zero = F64x8::splat(simd, 0.0);
-        self.slots.resize(corners.len(), Slot::default());
-        let slots = self.slots.as_mut_slice();
+        if self.slots.len() != corners.len() {
+            self.slots.resize(corners.len(), Slot::default());
+        }
+        let slots = &mut self.slots[..corners.len()];
         slots[0].weights = Lanes([1.0; LANES]);
         let mut first = zero;
-        for (attribute, matched) in self.matches.iter().enumerate() {
-            let [low, high] = matched.degrees(simd, base.exponents.values[attribute]);
-            let (lows, highs) = slots.split_at_mut(1 << attribute);
-            for (with_low, with_high) in lows.iter_mut().zip(highs) {
-                with_high.weights = (with_low.weights.load(simd) * high).store();
-                with_low.weights = (with_low.weights.load(simd) * low).store();
+        for (attribute, &stride) in strides.iter().enumerate() {
+            let Graded { matched, degrees: [low, high], .. } = &self.attributes[attribute];
+            for at in 0..1 << attribute {
+                let weights = slots[at].weights.load(simd);
+                slots[at + (1 << attribute)].weights = (weights * high.load(simd)).store();
+                slots[at].weights = (weights * low.load(simd)).store();
             }
-            first = first + matched.lower.load(simd) * strides[attribute] as f64;
+            first = first + matched.lower.load(simd) * stride as f64;
         }
         let mut total = zero;
-        for (slot, corner) in slots.iter_mut().zip(corners) {
-            slot.rules = (first + corner.offset as f64).to_indices();
+        for (at, corner) in corners.iter().enumerate() {
+            let (slot, rules) = (&mut slots[at], first + corner.offset as f64);
+            slot.rules = rules.to_indices();
             slot.highs = [corner.highs; LANES];
-            let weights = slot.weights.load(simd)
-                * F64x8::gather(simd, &base.rule_weights.values, slot.rules);
+            let weights = slot.weights.load(simd) * rules.pick(&base.weight_table, slot.rules);
             total = total + weights;
             slot.weights = weights.store();
         }
-        let scale = total.if_less(zero + f64::MIN_POSITIVE, zero, (zero + 1.0) / total);
-        for slot in slots {
-            slot.weights = (slot.weights.load(simd) * scale).store();
-        }
-    }
-
-    #[inline(always)]
-    fn search_where_needed<S: Simd>(&mut self, simd: S, base: &RuleBase, rows: Rows, odd: Lanes) {
-        let mut degrees = Vec::with_capacity(self.matches.len());
-        for (matched, &exponent) in self.matches.iter().zip(&base.exponents.values) {
-            let [low, high] = matched.degrees(simd, exponent);
-            degrees.push([low.store(), high.store()]);
-        }
-        for lane in 0..rows.count() {
-            if odd.0[lane].is_nan() || base.antecedents.cells().is_none() {
-                self.search(base, rows.row(lane), &degrees, lane);
-            }
-        }
+        self.scale = total.if_less(zero + f64::MIN_POSITIVE, zero, (zero + 1.0) / total).store();
     }
 
     /// An attribute that is missing, or has no weight, matches all its references equally.
-    fn search(&mut self, base: &RuleBase, row: &[f64], degrees: &[[Lanes; 2]], lane: usize) {
+    fn search(&mut self, base: &RuleBase, row: &[f64], lane: usize) {
         let antecedents = &base.antecedents;
         let [branches, next] = &mut self.branches;
         branches.clear();
@@ -135,12 +176,12 @@ impl Firing {
             let measured = counts && !row[antecedents.columns[attribute]].is_nan();
             counted += u32::from(counts);
             missing += u32::from(counts && !measured);
-            let lower = self.matches[attribute].lower.0[lane] as usize;
+            let lower = self.attributes[attribute].matched.lower.0[lane] as usize;
             let references = if measured { lower..count.min(lower + 2) } else { 0..count };
             for branch in branches.drain(..) {
                 for reference in references.clone() {
                     let high = measured && reference > lower;
-                    let factor = degrees[attribute][usize::from(high)].0[lane];
+                    let factor = self.attributes[attribute].degrees[usize::from(high)].0[lane];
                     let degree = if measured { branch.degree * factor } else { branch.degree };
                     let positions = antecedents.narrow(&branch.positions, attribute, reference);
                     if degree > 0.0 && !positions.is_empty() {

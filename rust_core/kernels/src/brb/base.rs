@@ -6,6 +6,7 @@ use super::antecedents::{Antecedents, MAX_BELIEFS};
 use super::fusion::Consequents;
 use crate::Rows;
 use crate::error::{Result, check_limit, require};
+use crate::simd::{LANES, Lanes};
 
 /// The lengths of a base's parameters, in the order in which they are stored: beliefs, rule weights,
 /// attribute weights, references.
@@ -33,6 +34,8 @@ pub(super) struct RuleBase {
     pub antecedents: Arc<Antecedents>,
     pub consequents: Consequents,
     pub rule_weights: Relative,
+    /// The same in an even number of vectors, to be looked up.
+    pub weight_table: Vec<Lanes>,
     /// The attribute weights, as the exponents of the matching degrees.
     pub exponents: Relative,
     pub references: Vec<Vec<f64>>,
@@ -60,6 +63,9 @@ impl RuleBase {
             super::matching::check_references(values)?;
         }
         let consequents = Consequents::new(beliefs)?;
-        Ok(Self { antecedents, consequents, rule_weights, exponents, references })
+        let mut weight_table = vec![Lanes::default(); 2 * lengths[1].div_ceil(2 * LANES)];
+        bytemuck::cast_slice_mut(&mut weight_table)[..lengths[1]]
+            .copy_from_slice(&rule_weights.values);
+        Ok(Self { antecedents, consequents, rule_weights, weight_table, exponents, references })
     }
 }

@@ -1,6 +1,5 @@
-//! Fusion of rules whose matching degrees the caller has worked out.
+//! The THEN parts of a base, behind any other way of matching.
 
-use super::activation::Slot;
 use super::fusion;
 use super::inference::{Inferred, PIECE};
 use super::set::RuleSet;
@@ -11,48 +10,69 @@ use crate::simd::{self, F64x8, LANES, Lanes, Simd};
 impl RuleSet {
     /// Infers from a matching degree per rule in each row. The set must be a single base.
     pub fn fuse(&self, degrees: Rows, out: Inferred) -> Result<()> {
-        check_size("the number of rule bases", self.bases.len(), 1)?;
-        let rules = self.bases[0].antecedents.rule_count;
-        check_size("the number of matching degrees in a row", degrees.width(), rules)?;
+        self.check_degrees(degrees.width())?;
         let usable = |degree| (0.0..=1e300).contains(&degree);
         degrees.check("the matching degrees", "finite and not negative", usable)?;
-        out.fill(degrees, self.grades, (16 * PIECE).div_ceil(rules.max(1)), |piece, out| {
-            fuse_piece(self, piece, out);
+        let rows = (16 * PIECE).div_ceil(degrees.width().max(1));
+        out.fill(degrees, self.grades, rows, |piece, mut out| {
+            (0..piece.count())
+                .for_each(|row| self.fuse_row(&mut piece.row(row).to_vec(), row, &mut out));
         })
+    }
+
+    pub(super) fn check_degrees(&self, count: usize) -> Result<()> {
+        check_size("the number of rule bases", self.bases.len(), 1)?;
+        check_size(
+            "the number of matching degrees in a row",
+            count,
+            self.bases[0].antecedents.rule_count,
+        )
+    }
+
+    /// Writes what one row's degrees say, using them as scratch space.
+    pub(super) fn fuse_row(&self, degrees: &mut [f64], row: usize, out: &mut Inferred) {
+        fuse_row(self, degrees, row, out);
     }
 }
 
-#[pulp::with_simd(fuse_piece = simd::arch())]
+/// The sum of `values`.
 #[inline(always)]
-fn fuse_piece_with<S: Simd>(simd: S, set: &RuleSet, degrees: Rows<'_>, out: Inferred<'_>) {
-    let (base, mut out) = (&set.bases[0], out);
-    let mut evidence = vec![Lanes::default(); LANES * set.utilities.len()];
-    let mut slots: Vec<Slot> = Vec::new();
-    for start in (0..degrees.count()).step_by(LANES) {
-        let group = degrees.slice(start..start + LANES);
-        let mut totals = [f64::MIN_POSITIVE; LANES];
-        slots.clear();
-        for (lane, total) in totals.iter_mut().enumerate().take(group.count()) {
-            let mut used = 0;
-            for (rule, (degree, weight)) in
-                group.row(lane).iter().zip(&base.rule_weights.values).enumerate()
-            {
-                if degree * weight > 0.0 {
-                    if used == slots.len() {
-                        slots.push(Slot::default());
-                    }
-                    (slots[used].rules[lane], slots[used].weights.0[lane]) =
-                        (rule, degree * weight);
-                    *total += degree * weight;
-                    used += 1;
-                }
-            }
-        }
-        for slot in &mut slots {
-            slot.weights = (slot.weights.load(simd) / F64x8::new(simd, totals)).store();
-        }
-        base.consequents.multiply(simd, &slots, &Lanes([1.0; LANES]), &mut evidence);
-        fusion::normalise(simd, &mut evidence);
-        out.write(simd, set, start, &evidence, Lanes::default());
+pub(super) fn total<S: Simd>(simd: S, values: &[f64]) -> f64 {
+    let (whole, rest) = values.as_chunks::<LANES>();
+    let mut sum = F64x8::load_partial(simd, rest);
+    for chunk in whole {
+        sum = sum + F64x8::new(simd, *chunk);
     }
+    sum.sum()
+}
+
+#[pulp::with_simd(fuse_row = simd::arch())]
+#[inline(always)]
+fn fuse_row_with<S: Simd>(
+    simd: S,
+    set: &RuleSet,
+    weights: &mut [f64],
+    row: usize,
+    out: &mut Inferred<'_>,
+) {
+    let (base, width) = (&set.bases[0], set.utilities.len());
+    let (whole, rest) = weights.as_chunks_mut::<LANES>();
+    for (chunk, own) in whole.iter_mut().zip(&base.weight_table) {
+        *chunk = (F64x8::new(simd, *chunk) * own.load(simd)).to_array();
+    }
+    for (weight, own) in rest.iter_mut().zip(&base.rule_weights.values[whole.len() * LANES..]) {
+        *weight *= own;
+    }
+    let scale = total(simd, weights).max(f64::MIN_POSITIVE).recip();
+    for weight in weights.iter_mut() {
+        *weight *= scale;
+    }
+    let mut evidence = vec![Lanes::default(); LANES * width];
+    // A constant width lets the compiler drop the loop over vectors.
+    match width {
+        1 => base.consequents.multiply_all(simd, weights, &mut evidence[..1]),
+        _ => base.consequents.multiply_all(simd, weights, &mut evidence[..width]),
+    }
+    fusion::normalise(simd, &mut evidence);
+    out.write(simd, set, row..row + 1, &evidence, Lanes::default());
 }

@@ -68,24 +68,29 @@ impl Consequents {
 
     /// What scales each row's cells in vector `index` when its beliefs shrink to its share.
     #[inline(always)]
-    pub fn shrinkage<S: Simd>(simd: S, shares: &Lanes, index: usize, width: usize) -> Group<S> {
-        let one = F64x8::splat(simd, 1.0);
+    pub fn shrinkage<S: Simd>(
+        simd: S,
+        shares: Option<&Lanes>,
+        index: usize,
+        width: usize,
+    ) -> Option<Group<S>> {
+        let (one, shares) = (F64x8::splat(simd, 1.0), shares?);
         // R does not change.
         let shrinking = ones_then(simd, if index + 1 < width { 1.0 } else { 0.0 });
         let mut scales = [one; LANES];
         for (scale, &share) in scales.iter_mut().zip(&shares.0) {
             *scale = shrinking.mul_add(F64x8::splat(simd, share - 1.0), one);
         }
-        scales
+        Some(scales)
     }
 
-    /// Fills a group of `products` from the fired rules, their beliefs shrunk to `shares`.
+    /// Fills a group of `products` from the fired rules, their beliefs shrunk to any `shares`.
     #[inline(always)]
     pub fn multiply<S: Simd>(
         &self,
         simd: S,
         slots: &[Slot],
-        shares: &Lanes,
+        shares: Option<&Lanes>,
         products: &mut [Lanes],
     ) {
         let (one, width) = (F64x8::splat(simd, 1.0), products.len() / LANES);
@@ -95,8 +100,8 @@ impl Consequents {
             for slot in slots {
                 for lane in 0..LANES {
                     let cells = self.cells[slot.rules[lane] * width + index].load(simd);
-                    running[lane] =
-                        running[lane] * cells.mul_add(shrinkage[lane] * slot.weights.0[lane], one);
+                    let weight = shrunk(simd, slot.weights.0[lane], &shrinkage, lane);
+                    running[lane] = running[lane] * cells.mul_add(weight, one);
                 }
             }
             for lane in 0..LANES {
@@ -104,12 +109,62 @@ impl Consequents {
             }
         }
     }
+
+    /// Fills one row of `products`, given the activation weight of every rule.
+    #[inline(always)]
+    pub fn multiply_all<S: Simd>(&self, simd: S, weights: &[f64], products: &mut [Lanes]) {
+        let (one, width) = (F64x8::splat(simd, 1.0), products.len());
+        let (whole, rest) = weights.as_chunks::<LANES>();
+        for (index, product) in products.iter_mut().enumerate() {
+            // Several running products, so that none waits for the multiplication before it.
+            let mut running = [one; LANES];
+            for (number, weights) in whole.iter().enumerate() {
+                let cells = &self.cells[number * LANES * width..][..LANES * width];
+                for lane in 0..LANES {
+                    let weight = F64x8::splat(simd, weights[lane]);
+                    running[lane] =
+                        running[lane] * cells[lane * width + index].load(simd).mul_add(weight, one);
+                }
+            }
+            let mut all = one;
+            for (lane, part) in running.into_iter().enumerate() {
+                all = all * part;
+                if let Some(&weight) = rest.get(lane) {
+                    let cells = self.cells[(whole.len() * LANES + lane) * width + index];
+                    all = all * (cells.load(simd) * weight + 1.0);
+                }
+            }
+            *product = all.store();
+        }
+    }
+}
+
+/// One row's activation weight, times its [`Consequents::shrinkage`] if there is any.
+#[inline(always)]
+pub fn shrunk<S: Simd>(
+    simd: S,
+    weight: f64,
+    shrinkage: &Option<Group<S>>,
+    lane: usize,
+) -> F64x8<S> {
+    match shrinkage {
+        Some(scales) => scales[lane] * weight,
+        None => F64x8::splat(simd, weight),
+    }
 }
 
 /// Turns a group of products into evidence, in place, and returns the scales that this took. Where
 /// there is no mass (no rule fired, or total conflict) all is ignorance and the scale is 0.
 #[inline(always)]
 pub fn normalise<S: Simd>(simd: S, group: &mut [Lanes]) -> Lanes {
+    let scales = to_masses(simd, group);
+    scale_masses(simd, group, &scales);
+    scales
+}
+
+/// The first half of [`normalise`].
+#[inline(always)]
+pub fn to_masses<S: Simd>(simd: S, group: &mut [Lanes]) -> Lanes {
     let (zero, width) = (F64x8::splat(simd, 0.0), group.len() / LANES);
     let mut totals = [zero; LANES];
     for lane in 0..LANES {
@@ -122,7 +177,13 @@ pub fn normalise<S: Simd>(simd: S, group: &mut [Lanes]) -> Lanes {
         }
     }
     let (totals, one) = (F64x8::sums(totals), zero + 1.0);
-    let scales = totals.if_less(zero + f64::MIN_POSITIVE, zero, one / totals).store();
+    totals.if_less(zero + f64::MIN_POSITIVE, zero, one / totals).store()
+}
+
+/// The second half of [`normalise`].
+#[inline(always)]
+pub fn scale_masses<S: Simd>(simd: S, group: &mut [Lanes], scales: &Lanes) {
+    let (one, width) = (F64x8::splat(simd, 1.0), group.len() / LANES);
     for (lane, &scale) in scales.0.iter().enumerate() {
         let row = &mut group[lane * width..][..width];
         for lanes in row.iter_mut() {
@@ -132,7 +193,6 @@ pub fn normalise<S: Simd>(simd: S, group: &mut [Lanes]) -> Lanes {
             row[width - 1].0[LAST_LANE] = 1.0;
         }
     }
-    scales
 }
 
 /// Turns a loss's slope in a group's evidence into its slope in the products, in place.

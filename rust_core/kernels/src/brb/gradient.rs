@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::base::{RuleBase, parameter_lengths};
-use super::inference::{Forward, PIECE};
+use super::inference::{Forward, PIECE, pass};
 use super::loss::Loss;
 use super::set::RuleSet;
 use super::slopes::Slopes;
@@ -75,35 +75,47 @@ fn run_rows<S: Simd>(
     slopes: &mut [Slopes],
     width: usize,
 ) -> f64 {
-    let mut forward = Forward::new(set);
+    let mut states = Forward::batch(set, rows.len());
     let size = LANES * width;
-    let mut buffer = vec![Lanes::default(); 2 * size];
-    let (slope, witness_slope) = buffer.split_at_mut(size);
-    let witness_slope = &mut witness_slope[..size];
+    let mut buffer = vec![Lanes::default(); (1 + slopes.len()) * size];
+    let (slope, in_products) = buffer.split_at_mut(size);
     let mut scratch = Vec::new();
     let mut total = F64x8::splat(simd, 0.0);
-    for start in rows.clone().step_by(LANES) {
-        let group = start..rows.end.min(start + LANES);
-        forward.fire(simd, set, loss.table.slice(group.clone()));
-        total = total + loss.of_group(simd, set, group, forward.fuse(simd, set, width), slope);
-        let several = slopes.len() > 1;
-        if several {
-            fusion::normalise_backward(
-                simd,
-                &forward.combined[..size],
-                &forward.combined_scales,
-                slope,
-            );
-        }
-        for (index, (slopes, base)) in slopes.iter_mut().zip(&set.bases).enumerate() {
-            let evidence = &forward.witnesses[index * size..][..size];
-            if several {
-                dempster::backward(simd, evidence, &forward.products, slope, witness_slope);
+    for first in rows.clone().step_by(LANES * states.len()) {
+        let passed = pass(simd, set, loss.table.slice(first..rows.end), &mut states, width);
+        for (number, state) in passed.iter().enumerate() {
+            let start = first + number * LANES;
+            let group = start..rows.end.min(start + LANES);
+            total = total + loss.of_group(simd, set, group, state.evidence(size), slope);
+            back_to_products(simd, state, slope, in_products);
+            for (index, slopes) in slopes.iter_mut().enumerate() {
+                let (base, own) = (&set.bases[index], &in_products[index * size..][..size]);
+                slopes.add_group(simd, base, &state.firings[index], own, &mut scratch);
             }
-            let slope = if several { &mut *witness_slope } else { &mut *slope };
-            fusion::normalise_backward(simd, evidence, &forward.scales[index], slope);
-            slopes.add_group(simd, base, &forward.firings[index], slope, &mut scratch);
         }
     }
     total.sum()
+}
+
+/// Turns a group's `slope` in its evidence into the slope in the products of each base that `out`
+/// has room for.
+#[inline(always)]
+fn back_to_products<S: Simd>(simd: S, state: &Forward, slope: &mut [Lanes], out: &mut [Lanes]) {
+    let size = slope.len();
+    let bases = out.len() / size;
+    if bases == 1 {
+        out.copy_from_slice(slope);
+    } else if bases > 1 {
+        fusion::normalise_backward(simd, &state.combined[..size], &state.combined_scales, slope);
+        for index in 0..bases {
+            let (evidence, own) =
+                (&state.witnesses[index * size..][..size], &mut out[index * size..][..size]);
+            dempster::backward(simd, evidence, &state.products, slope, own);
+        }
+    }
+    for index in 0..bases {
+        let (evidence, own) =
+            (&state.witnesses[index * size..][..size], &mut out[index * size..][..size]);
+        fusion::normalise_backward(simd, evidence, &state.scales[index], own);
+    }
 }

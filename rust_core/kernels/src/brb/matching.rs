@@ -62,18 +62,27 @@ impl Match {
         }
     }
 
-    /// The degrees of the lower and the upper reference, raised to `exponent` and scaled so that the
-    /// larger is 1. Activation cancels the scale, and only one power is left to take.
+    /// The plain degree of the upper reference: the share of the way to it.
     #[inline(always)]
-    pub fn degrees<S: Simd>(&self, simd: S, exponent: f64) -> [F64x8<S>; 2] {
+    pub fn upper_degree<S: Simd>(&self, simd: S) -> F64x8<S> {
+        let (past, before) = (self.past_lower.load(simd), self.before_upper.load(simd));
+        past / (past + before).max(F64x8::splat(simd, f64::MIN_POSITIVE))
+    }
+
+    /// The lesser of the two plain degrees over the greater.
+    #[inline(always)]
+    pub fn ratio<S: Simd>(&self, simd: S) -> F64x8<S> {
+        let (past, before) = (self.past_lower.load(simd), self.before_upper.load(simd));
+        past.min(before) / past.max(before)
+    }
+
+    /// The degrees of the lower and the upper reference, scaled so that the larger is 1 and the
+    /// other is `smaller`. Activation cancels the scale, and only one power is left to take.
+    #[inline(always)]
+    pub fn degrees<S: Simd>(&self, simd: S, smaller: F64x8<S>) -> [Lanes; 2] {
         let (past, before) = (self.past_lower.load(simd), self.before_upper.load(simd));
         let (zero, one) = (F64x8::splat(simd, 0.0), F64x8::splat(simd, 1.0));
-        let nearer = past.min(before);
-        let mut smaller = nearer / past.max(before);
-        if exponent != 1.0 {
-            smaller = (smaller.ln() * exponent).exp();
-        }
-        smaller = zero.if_less(nearer, smaller, zero);
-        [before.if_less(past, smaller, one), before.if_less(past, one, smaller)]
+        let smaller = zero.if_less(past.min(before), smaller, zero);
+        [before.if_less(past, smaller, one).store(), before.if_less(past, one, smaller).store()]
     }
 }

@@ -16,6 +16,7 @@ mod inference;
 mod loss;
 pub mod matching;
 pub mod ovr;
+mod pair_search;
 mod set;
 mod slopes;
 
@@ -23,4 +24,5 @@ pub use antecedents::{Antecedents, MAX_ATTRIBUTES, MAX_BELIEFS, MAX_RULES};
 pub use extended::ExtendedRules;
 pub use inference::{Activations, Inferred};
 pub use loss::{Loss, Targets};
+pub use pair_search::PairSearch;
 pub use set::RuleSet;

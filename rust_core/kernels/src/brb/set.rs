@@ -55,6 +55,7 @@ impl RuleSet {
     }
 
     /// Refuses a table of the wrong width, or with infinity in it.
+    #[inline(always)]
     pub fn check_table(&self, table: Rows) -> Result<()> {
         check_size("the number of columns", table.width(), self.columns)?;
         table.check("the input", "finite, or NaN if not measured", |value| !value.is_infinite())

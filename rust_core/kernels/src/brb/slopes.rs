@@ -1,8 +1,8 @@
 //! The backward pass through one rule base: fusion, activation, matching.
 
-use super::activation::Firing;
+use super::activation::{Firing, Graded, Slot};
 use super::base::RuleBase;
-use super::fusion::{self, Consequents, Group};
+use super::fusion::{self, Consequents, Group, shrunk};
 use crate::simd::{F64x8, LANES, Lanes, Simd};
 
 /// A reference's slope is unbounded at a row that lies on it, so no row counts as nearer than this
@@ -50,7 +50,17 @@ impl Slopes {
             scratch.push(Scratch { before: [zero; LANES], in_log_weights: zero });
         }
         let scratch = &mut scratch[..firing.slots.len()];
-        self.through_fusion(simd, base, firing, slope, scratch);
+        if firing.complete {
+            self.through_fusion(simd, base, (&firing.slots, None), slope, scratch);
+        } else {
+            self.through_fusion(
+                simd,
+                base,
+                (&firing.slots, Some(&firing.measured)),
+                slope,
+                scratch,
+            );
+        }
 
         // The weights were divided by their sum.
         let mut level = zero;
@@ -72,7 +82,7 @@ impl Slopes {
         &mut self,
         simd: S,
         base: &RuleBase,
-        firing: &Firing,
+        (slots, shares): (&[Slot], Option<&Lanes>),
         slope: &[Lanes],
         scratch: &mut [Scratch<S>],
     ) {
@@ -81,29 +91,31 @@ impl Slopes {
         let all_cells = base.consequents.cells.as_slice();
         let cell_slopes = &mut self.cells[..all_cells.len()];
         for index in 0..width {
-            let shrinkage = Consequents::shrinkage(simd, &firing.measured, index, width);
-            let mut before = shrinkage;
+            let shrinkage = Consequents::shrinkage(simd, shares, index, width);
+            let mut before = [zero; LANES];
             for lane in 0..LANES {
-                before[lane] = before[lane] * slope[lane * width + index].load(simd);
+                before[lane] =
+                    slope[lane * width + index].load(simd) * shrunk(simd, 1.0, &shrinkage, lane);
             }
-            for (slot, kept) in firing.slots.iter().zip(scratch.iter_mut()) {
-                kept.before = before;
+            for (number, slot) in slots.iter().enumerate() {
+                scratch[number].before = before;
                 for lane in 0..LANES {
                     let cells = all_cells[slot.rules[lane] * width + index].load(simd);
-                    before[lane] =
-                        before[lane] * cells.mul_add(shrinkage[lane] * slot.weights.0[lane], one);
+                    let weight = shrunk(simd, slot.weights.0[lane], &shrinkage, lane);
+                    before[lane] = before[lane] * cells.mul_add(weight, one);
                 }
             }
             let mut after = [one; LANES];
-            for (slot, kept) in firing.slots.iter().zip(scratch.iter_mut()).rev() {
-                let mut in_log_weights = [zero; LANES];
+            for (number, slot) in slots.iter().enumerate().rev() {
+                let (kept, mut in_log_weights) = (&mut scratch[number], [zero; LANES]);
                 for lane in 0..LANES {
                     let (at, weight) = (slot.rules[lane] * width + index, slot.weights.0[lane]);
                     let (cells, in_cells) =
                         (all_cells[at].load(simd), kept.before[lane] * after[lane] * weight);
                     cell_slopes[at] = (cell_slopes[at].load(simd) + in_cells).store();
                     in_log_weights[lane] = cells * in_cells;
-                    after[lane] = after[lane] * cells.mul_add(shrinkage[lane] * weight, one);
+                    after[lane] =
+                        after[lane] * cells.mul_add(shrunk(simd, weight, &shrinkage, lane), one);
                 }
                 let so_far = if index == 0 { zero } else { kept.in_log_weights };
                 kept.in_log_weights = so_far + F64x8::sums(in_log_weights);
@@ -120,7 +132,7 @@ impl Slopes {
         firing: &Firing,
         scratch: &[Scratch<S>],
     ) {
-        for (attribute, matched) in firing.matches.iter().enumerate() {
+        for (attribute, Graded { matched, ratio, .. }) in firing.attributes.iter().enumerate() {
             let mut in_log_upper = F64x8::splat(simd, 0.0);
             for (slot, kept) in firing.slots.iter().zip(scratch) {
                 let mut upper = kept.in_log_weights.to_array();
@@ -134,7 +146,7 @@ impl Slopes {
                 continue;
             }
             let (past, before) = (matched.past_lower.load(simd), matched.before_upper.load(simd));
-            let log_odds = (past.min(before) / past.max(before)).ln();
+            let log_odds = ratio.load(simd).ln();
             let log_odds = before.if_less(past, log_odds * -1.0, log_odds);
             self.exponents[attribute] += (in_log_upper * log_odds).sum();
             let nearest = (past + before) * NEAREST_SHARE;

@@ -21,6 +21,7 @@
 //! Whatever such a kernel calls must be `#[inline(always)]`, closures included; other code is
 //! compiled for the baseline CPU and each vector operation in it becomes a function call.
 
+mod singles;
 mod transcendental;
 mod vector;
 
@@ -28,6 +29,7 @@ use std::sync::LazyLock;
 
 use pulp::Arch;
 pub use pulp::Simd;
+pub use singles::{F32x16, Singles};
 pub use vector::{F64x8, LANES, Lanes};
 
 /// The instruction sets that this CPU runs, best first.

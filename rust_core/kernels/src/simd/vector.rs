@@ -99,7 +99,7 @@ impl<S: Simd> F64x8<S> {
     /// Whether [`Self::look_up`] is a single instruction.
     pub const LOOKS_UP: bool = cfg!(target_arch = "x86_64") && S::F64_LANES == LANES;
 
-    /// The entries of `table` that the lanes, whole numbers below 16, name.
+    /// The entries of `table` that the lanes, whole numbers taken modulo 16, name.
     #[inline(always)]
     pub fn look_up(self, table: &[Lanes; 2]) -> Self {
         #[cfg(target_arch = "x86_64")]
@@ -113,6 +113,18 @@ impl<S: Simd> F64x8<S> {
             return Self::new(self.simd, cast(found));
         }
         Self::gather(self.simd, cast_slice(table), self.to_indices())
+    }
+
+    /// The entries of `table` that the lanes name; `places` is the same as indices.
+    #[inline(always)]
+    pub fn pick(self, table: &[Lanes], places: [usize; LANES]) -> Self {
+        match table.as_chunks::<2>() {
+            ([all], []) if Self::LOOKS_UP => self.look_up(all),
+            ([low, high], []) if Self::LOOKS_UP => {
+                self.if_less(Self::splat(self.simd, 16.0), self.look_up(low), self.look_up(high))
+            }
+            _ => Self::gather(self.simd, cast_slice(table), places),
+        }
     }
 
     /// The lanes, which must hold whole numbers below 2^32, as indices.
@@ -158,6 +170,15 @@ impl<S: Simd> F64x8<S> {
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
         let value = self;
         each_register!(S::f64s, |value, factor, term| self.simd.mul_add_e_f64s(value, factor, term))
+    }
+
+    /// `self - left * right`, fused where the CPU can.
+    #[inline(always)]
+    pub fn less_product(self, left: Self, right: Self) -> Self {
+        let value = self;
+        each_register!(S::f64s, |value, left, right| self
+            .simd
+            .negate_mul_add_e_f64s(left, right, value))
     }
 
     /// The magnitude of each lane.

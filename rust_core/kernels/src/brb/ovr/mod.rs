@@ -3,12 +3,10 @@
 mod pairs;
 mod panel;
 mod reliability;
-mod search;
 
 pub use pairs::Pairs;
-pub use panel::{Member, Panel};
+pub use panel::{Contenders, Member, Panel};
 pub use reliability::{Typical, soft_min, temper};
-pub use search::choose_pairs;
 
 use crate::simd::{F64x8, Simd};
 

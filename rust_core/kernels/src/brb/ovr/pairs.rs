@@ -12,7 +12,7 @@
 //! and Dempster's rule multiplies them over the bases.
 
 use crate::brb::MAX_RULES;
-use crate::brb::matching::{Match, check_references};
+use crate::brb::matching::check_references;
 use crate::error::{Result, check_limit, check_size, require};
 use crate::simd::{self, F64x8, LANES, Lanes, Simd};
 use crate::{Rows, parallel};
@@ -34,8 +34,10 @@ struct Base {
 /// The IF parts of a submodel's bases.
 #[derive(Debug, Clone)]
 pub struct Pairs {
-    /// Each attribute's column and references.
-    pub(super) attributes: Vec<(usize, Vec<f64>)>,
+    /// Each attribute's column.
+    pub(super) columns: Vec<usize>,
+    /// For each attribute, where each interval between its references starts, and 1 over its length.
+    intervals: Vec<Vec<[f64; 2]>>,
     bases: Vec<Base>,
     rule_count: usize,
 }
@@ -75,7 +77,13 @@ impl Pairs {
             rule_count += rows * stride;
             check_limit("the number of rules", rule_count, MAX_RULES)?;
         }
-        Ok(Self { attributes, bases, rule_count })
+        let between = |references: &[f64]| match references {
+            [only] => vec![[*only, 0.0]],
+            _ => references.windows(2).map(|ends| [ends[0], (ends[1] - ends[0]).recip()]).collect(),
+        };
+        let (columns, intervals) =
+            attributes.iter().map(|(column, own)| (*column, between(own))).unzip();
+        Ok(Self { columns, intervals, bases, rule_count })
     }
 
     /// Lays out a belief per rule.
@@ -107,7 +115,7 @@ impl Pairs {
     }
 
     fn check_table(&self, table: Rows) -> Result<()> {
-        let inside = self.attributes.iter().all(|(column, _)| *column < table.width());
+        let inside = self.columns.iter().all(|&column| column < table.width());
         require(inside, "each attribute", "a column of the table")
     }
 
@@ -143,34 +151,70 @@ impl Pairs {
         Ok(gradient)
     }
 
-    /// Locates eight values of one attribute.
+    /// Locates `N` groups of one attribute's values. It needs no division, unlike a general match.
     #[inline(always)]
-    pub(super) fn place<S: Simd>(&self, simd: S, attribute: usize, values: F64x8<S>) -> Place {
-        let matched = Match::new(simd, &self.attributes[attribute].1, values);
-        let (past, before) = (matched.past_lower.load(simd), matched.before_upper.load(simd));
-        let span = (past + before).max(F64x8::splat(simd, f64::MIN_POSITIVE));
-        [matched.lower, (past / span).store()]
+    pub(super) fn place<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        attribute: usize,
+        values: &[Lanes; N],
+    ) -> [Place; N] {
+        let (zero, intervals) = (F64x8::splat(simd, 0.0), &self.intervals[attribute]);
+        let mut found =
+            [[zero, F64x8::splat(simd, intervals[0][0]), F64x8::splat(simd, intervals[0][1])]; N];
+        for &[start, scale] in &intervals[1..] {
+            let (start, scale) = (F64x8::splat(simd, start), F64x8::splat(simd, scale));
+            for group in 0..N {
+                let (value, [lower, below, rate]) = (values[group].load(simd), found[group]);
+                found[group] = [
+                    value.if_less(start, lower, lower + 1.0),
+                    value.if_less(start, below, start),
+                    value.if_less(start, rate, scale),
+                ];
+            }
+        }
+        let mut places = [Place::default(); N];
+        for group in 0..N {
+            let [lower, below, rate] = found[group];
+            let share = (values[group].load(simd) - below) * rate;
+            places[group] =
+                [lower.store(), zero.if_less(share, share.min(zero + 1.0), zero).store()];
+        }
+        places
     }
 
     #[inline(always)]
-    fn place_rows<S: Simd>(&self, simd: S, group: Rows, places: &mut [Place]) {
+    fn place_rows<S: Simd>(&self, simd: S, rows: Rows, places: &mut [[Place; 1]]) {
         for (attribute, place) in places.iter_mut().enumerate() {
-            *place = self.place(simd, attribute, group.column(simd, self.attributes[attribute].0));
+            *place =
+                self.place(simd, attribute, &[rows.column(simd, self.columns[attribute]).store()]);
         }
     }
 
-    /// The belief in the class for eight placed rows; 0 where the bases are in total conflict.
+    /// The belief in the class for `N` groups of placed rows; 0 where the bases are in total conflict.
     #[inline(always)]
-    pub(super) fn support<S: Simd>(&self, simd: S, cells: &Cells, places: &[Place]) -> F64x8<S> {
-        let (mut belief, mut doubt) = (F64x8::splat(simd, 1.0), F64x8::splat(simd, 1.0));
-        // A mass is 0 or above 1e-17, so rescaling after every eight prevents underflow.
-        for batch in self.bases.chunks(8) {
+    pub(super) fn support<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        cells: &Cells,
+        places: &[[Place; N]],
+    ) -> [F64x8<S>; N] {
+        let (mut belief, mut doubt) = ([F64x8::splat(simd, 1.0); N], [F64x8::splat(simd, 1.0); N]);
+        // A mass is 0 or above 1e-17, so rescaling after every sixteen prevents underflow.
+        for batch in self.bases.chunks(16) {
             for base in batch {
-                let [pro, contra] = base.fire(simd, cells, places).masses;
-                (belief, doubt) = (belief * pro, doubt * contra);
+                let (first, second) = (&places[base.attributes[0]], &places[base.attributes[1]]);
+                for group in 0..N {
+                    let [pro, contra] =
+                        base.fire(simd, cells, [&first[group], &second[group]]).masses;
+                    (belief[group], doubt[group]) = (belief[group] * pro, doubt[group] * contra);
+                }
             }
-            let total = (belief + doubt).max(F64x8::splat(simd, f64::MIN_POSITIVE));
-            (belief, doubt) = (belief / total, doubt / total);
+            for group in 0..N {
+                let total =
+                    (belief[group] + doubt[group]).max(F64x8::splat(simd, f64::MIN_POSITIVE));
+                (belief[group], doubt[group]) = (belief[group] / total, doubt[group] / total);
+            }
         }
         belief
     }
@@ -178,10 +222,13 @@ impl Pairs {
 
 impl Base {
     #[inline(always)]
-    fn fire<S: Simd>(&self, simd: S, cells: &Cells, places: &[Place]) -> Cell<S> {
-        let (zero, one) = (F64x8::splat(simd, 0.0), F64x8::splat(simd, 1.0));
-        let ([row, down], [column, right]) =
-            (&places[self.attributes[0]], &places[self.attributes[1]]);
+    fn fire<S: Simd>(
+        &self,
+        simd: S,
+        cells: &Cells,
+        [[row, down], [column, right]]: [&Place; 2],
+    ) -> Cell<S> {
+        let one = F64x8::splat(simd, 1.0);
         let first = row.load(simd) * self.stride as f64 + column.load(simd);
         let (down, right) = (down.load(simd), right.load(simd));
         let (up, left) = (one - down, one - right);
@@ -202,14 +249,16 @@ impl Base {
         }
         let (mut factors, mut products) = ([[one; 4]; 2], [one; 3]);
         for corner in 0..4 {
-            let assigned = weights[corner] * F64x8::new(simd, beliefs[corner]);
-            let unassigned = one - weights[corner];
-            (factors[0][corner], factors[1][corner]) = (unassigned + assigned, one - assigned);
+            let (weight, belief) = (weights[corner], F64x8::new(simd, beliefs[corner]));
+            let unassigned = one - weight;
+            (factors[0][corner], factors[1][corner]) =
+                (weight.mul_add(belief, unassigned), one.less_product(weight, belief));
             products[0] = products[0] * factors[0][corner];
             products[1] = products[1] * factors[1][corner];
             products[2] = products[2] * unassigned;
         }
-        let masses = [(products[0] - products[2]).max(zero), (products[1] - products[2]).max(zero)];
+        // Rounding keeps the order of the factors, so neither mass is negative.
+        let masses = [products[0] - products[2], products[1] - products[2]];
         Cell { first, weights, factors, masses }
     }
 }
@@ -223,10 +272,10 @@ fn support_rows_with<S: Simd>(
     table: Rows<'_>,
     out: &mut [f64],
 ) {
-    let mut places = vec![Place::default(); pairs.attributes.len()];
+    let mut places = vec![[Place::default()]; pairs.columns.len()];
     for (at, out) in out.chunks_mut(LANES).enumerate() {
         pairs.place_rows(simd, table.slice(at * LANES..(at + 1) * LANES), &mut places);
-        pairs.support(simd, cells, &places).store_partial(out);
+        pairs.support(simd, cells, &places)[0].store_partial(out);
     }
 }
 
@@ -239,14 +288,15 @@ fn cell_slopes_with<S: Simd>(
     table: Rows<'_>,
     slopes: &[f64],
 ) -> Vec<[f64; 4]> {
-    let mut places = vec![Place::default(); pairs.attributes.len()];
+    let mut places = vec![[Place::default()]; pairs.columns.len()];
     let mut sums = vec![[0.0; 4]; pairs.rule_count];
     let least = F64x8::splat(simd, 1e-100);
     for (at, slopes) in slopes.chunks(LANES).enumerate() {
         pairs.place_rows(simd, table.slice(at * LANES..(at + 1) * LANES), &mut places);
         let slope = F64x8::load_partial(simd, slopes);
         for base in &pairs.bases {
-            let Cell { first, weights, factors, masses } = base.fire(simd, cells, &places);
+            let own = [&places[base.attributes[0]][0], &places[base.attributes[1]][0]];
+            let Cell { first, weights, factors, masses } = base.fire(simd, cells, own);
             let pro = cofactors(factors[0], slope / masses[0].max(least));
             let contra = cofactors(factors[1], slope / masses[1].max(least));
             let mut in_beliefs = [[0.0; LANES]; 4];

@@ -9,6 +9,8 @@ use crate::{Rows, parallel};
 
 /// About how many rows of one submodel make a piece of work.
 const PIECE: usize = 4096;
+/// The groups of eight rows that read a base while its beliefs are in registers.
+const GROUPS: usize = 8;
 
 /// One class's submodel.
 pub struct Member {
@@ -41,7 +43,7 @@ impl Panel {
         let lay_out = |member: Member| {
             let own = member.columns.len();
             check_size("the number of a submodel's means", member.typical.width(), own)?;
-            let inside = member.pairs.attributes.iter().all(|(at, _)| *at < own);
+            let inside = member.pairs.columns.iter().all(|&at| at < own);
             require(inside, "each attribute", "a column of its submodel")?;
             let cells = member.pairs.cells(&member.beliefs)?;
             Ok((member, cells))
@@ -76,30 +78,50 @@ impl Panel {
         Ok(!finite.contains(&false))
     }
 
-    /// Fills `out` with the class whose score under the mild gate (Eq. 20) is highest for each row.
-    /// Returns false, with `out` of no use, if a value is not finite.
-    pub fn winners(&self, table: Rows, beta: f64, gamma: f64, out: &mut [i64]) -> Result<bool> {
+    /// The classes whose support is at least `share` of the highest in each row, or nothing if a
+    /// value is not finite. A row with no contest needs no reliability, and is given 1.
+    pub fn contenders(&self, table: Rows, beta: f64, share: f64) -> Result<Option<Contenders>> {
         let soft_min = SoftMin::new(beta)?;
-        require((0.0..=1.0).contains(&gamma), "gamma", "from 0 to 1")?;
+        require((0.0..=1.0).contains(&share), "the share of the highest support", "from 0 to 1")?;
         check_size("the number of columns", table.width(), self.width)?;
-        check_size("the number of results", out.len(), table.count())?;
-        let rows = PIECE.div_ceil(self.classes()).next_multiple_of(LANES);
-        let finite = parallel::map(out.chunks_mut(rows).enumerate(), |(at, out)| {
-            find_winners(self, table.slice(at * rows..(at + 1) * rows), soft_min, gamma, out)
+        // Longer pieces than above, so that each class has enough contests to fill its vectors.
+        let rows = (8 * PIECE).div_ceil(self.classes()).next_multiple_of(GROUPS * LANES);
+        let pieces = parallel::map((0..table.count()).step_by(rows), |start| {
+            find_contenders(self, table.slice(start..start + rows), soft_min, share)
         });
-        Ok(!finite.contains(&false))
+        Ok(pieces.into_iter().try_fold(Contenders::default(), |mut all, piece| {
+            let piece = piece?;
+            all.counts.extend(piece.counts);
+            all.classes.extend(piece.classes);
+            all.supports.extend(piece.supports);
+            all.reliabilities.extend(piece.reliabilities);
+            Some(all)
+        }))
     }
 }
 
-/// Up to eight rows, as the submodels read them.
-struct Group<'a, S> {
-    simd: S,
-    panel: &'a Panel,
-    columns: Vec<Lanes>,
-    places: Vec<Place>,
+/// The classes that could win, row after row.
+#[derive(Default)]
+pub struct Contenders {
+    /// How many each row has.
+    pub counts: Vec<i64>,
+    /// Their numbers.
+    pub classes: Vec<i64>,
+    /// Their supports.
+    pub supports: Vec<f64>,
+    /// Their soft-min reliabilities.
+    pub reliabilities: Vec<f64>,
 }
 
-impl<'a, S: Simd> Group<'a, S> {
+/// Up to `N` groups of eight rows, as the submodels read them.
+struct Batch<'a, S, const N: usize> {
+    simd: S,
+    panel: &'a Panel,
+    columns: Vec<[Lanes; N]>,
+    places: Vec<[Place; N]>,
+}
+
+impl<'a, S: Simd, const N: usize> Batch<'a, S, N> {
     /// Room for the rows of `table`, unless one of its values is not finite.
     #[inline(always)]
     fn new(simd: S, panel: &'a Panel, table: Rows) -> Option<Self> {
@@ -107,33 +129,38 @@ impl<'a, S: Simd> Group<'a, S> {
         for chunk in table.values().chunks(LANES) {
             poison = poison + F64x8::load_partial(simd, chunk) * 0.0;
         }
-        let most = panel.members.iter().map(|(member, _)| member.pairs.attributes.len()).max()?;
-        let (columns, places) = (vec![Lanes::default(); panel.width], vec![Place::default(); most]);
+        let most = panel.members.iter().map(|(member, _)| member.pairs.columns.len()).max()?;
+        let (columns, places) =
+            (vec![[Lanes::default(); N]; panel.width], vec![[Place::default(); N]; most]);
         (!poison.sum().is_nan()).then_some(Self { simd, panel, columns, places })
     }
 
     #[inline(always)]
     fn load(&mut self, rows: Rows) {
-        for &column in &self.panel.used {
-            self.columns[column] = rows.column(self.simd, column).store();
+        for (group, start) in (0..rows.count()).step_by(LANES).take(N).enumerate() {
+            for &column in &self.panel.used {
+                self.columns[column][group] =
+                    rows.slice(start..start + LANES).column(self.simd, column).store();
+            }
         }
     }
 
     #[inline(always)]
-    fn support(&mut self, class: usize) -> F64x8<S> {
+    fn supports(&mut self, class: usize) -> [F64x8<S>; N] {
         let (member, cells) = &self.panel.members[class];
-        for (attribute, (own, _)) in member.pairs.attributes.iter().enumerate() {
-            let values = self.columns[member.columns[*own]].load(self.simd);
-            self.places[attribute] = member.pairs.place(self.simd, attribute, values);
+        for (attribute, &own) in member.pairs.columns.iter().enumerate() {
+            self.places[attribute] =
+                member.pairs.place(self.simd, attribute, &self.columns[member.columns[own]]);
         }
         member.pairs.support(self.simd, cells, &self.places)
     }
 
     #[inline(always)]
-    fn reliability(&self, class: usize, soft_min: SoftMin) -> F64x8<S> {
+    fn reliability(&self, class: usize, group: usize, soft_min: SoftMin) -> F64x8<S> {
         let (member, mut sum) = (&self.panel.members[class].0, F64x8::splat(self.simd, 0.0));
         for (own, &column) in member.columns.iter().enumerate() {
-            let log = member.typical.log(self.simd, own, self.columns[column].load(self.simd));
+            let log =
+                member.typical.log(self.simd, own, self.columns[column][group].load(self.simd));
             sum = sum + soft_min.term(log.exp());
         }
         soft_min.finish(self.simd, sum / member.columns.len() as f64)
@@ -150,53 +177,76 @@ fn judge_rows_with<S: Simd>(
     supports: &mut [f64],
     reliabilities: &mut [f64],
 ) -> bool {
-    let Some(mut group) = Group::new(simd, panel, table) else { return false };
+    let Some(mut batch) = Batch::<S, 1>::new(simd, panel, table) else { return false };
     let classes = panel.classes();
     for start in (0..table.count()).step_by(LANES) {
-        group.load(table.slice(start..start + LANES));
+        batch.load(table.slice(start..start + LANES));
         for class in 0..classes {
-            store_column(group.support(class), &mut supports[start * classes..], classes, class);
-            let reliability = group.reliability(class, soft_min);
+            store_column(
+                batch.supports(class)[0],
+                &mut supports[start * classes..],
+                classes,
+                class,
+            );
+            let reliability = batch.reliability(class, 0, soft_min);
             store_column(reliability, &mut reliabilities[start * classes..], classes, class);
         }
     }
     true
 }
 
-#[pulp::with_simd(find_winners = simd::arch())]
+#[pulp::with_simd(find_contenders = simd::arch())]
 #[inline(always)]
-fn find_winners_with<S: Simd>(
+fn find_contenders_with<S: Simd>(
     simd: S,
     panel: &Panel,
     table: Rows<'_>,
     soft_min: SoftMin,
-    gamma: f64,
-    out: &mut [i64],
-) -> bool {
-    let Some(mut group) = Group::new(simd, panel, table) else { return false };
-    let zero = F64x8::splat(simd, 0.0);
-    let mut supports = vec![Lanes::default(); panel.classes()];
-    for (at, out) in out.chunks_mut(LANES).enumerate() {
-        group.load(table.slice(at * LANES..(at + 1) * LANES));
-        let mut highest = zero;
-        for (class, support) in supports.iter_mut().enumerate() {
-            *support = group.support(class).store();
-            highest = highest.max(support.load(simd));
-        }
-        // The gate leaves at least 1 - gamma of a support, so a class below that needs no reliability.
-        let within_reach = highest * (1.0 - gamma);
-        let (mut best, mut winner) = (zero, zero);
-        for (class, support) in supports.iter().enumerate() {
-            if (support.load(simd) - within_reach).largest() >= 0.0 {
-                let gate = group.reliability(class, soft_min) * gamma + (1.0 - gamma);
-                let score = gate * support.load(simd);
-                winner = best.if_less(score, zero + class as f64, winner);
-                best = best.max(score);
+    share: f64,
+) -> Option<Contenders> {
+    let mut batch = Batch::<S, GROUPS>::new(simd, panel, table)?;
+    let mut supports = vec![[Lanes::default(); GROUPS]; panel.classes()];
+    let mut found = Contenders::default();
+    // For each class, the row and the place in `found` of each of its contests.
+    let mut contests = vec![vec![]; panel.classes()];
+    for start in (0..table.count()).step_by(GROUPS * LANES) {
+        batch.load(table.slice(start..table.count()));
+        let mut bars = [Lanes::default(); GROUPS];
+        for (class, kept) in supports.iter_mut().enumerate() {
+            for (group, support) in batch.supports(class).into_iter().enumerate() {
+                (kept[group], bars[group]) =
+                    (support.store(), bars[group].load(simd).max(support * share).store());
             }
         }
-        for (result, class) in out.iter_mut().zip(winner.to_indices()) {
-            *result = class as i64;
+        for row in 0..(table.count() - start).min(GROUPS * LANES) {
+            let (group, lane, first) = (row / LANES, row % LANES, found.classes.len());
+            for (class, kept) in supports.iter().enumerate() {
+                if kept[group].0[lane] >= bars[group].0[lane] {
+                    found.classes.push(class as i64);
+                    found.supports.push(kept[group].0[lane]);
+                }
+            }
+            let own = first..found.classes.len();
+            found.counts.push(own.len() as i64);
+            if own.len() > 1 {
+                own.for_each(|at| contests[found.classes[at] as usize].push((start + row, at)));
+            }
         }
     }
-    true
+    found.reliabilities = vec![1.0; found.classes.len()];
+    for (class, contests) in contests.iter().enumerate() {
+        for eight in contests.chunks(LANES) {
+            for (lane, &(row, _)) in eight.iter().enumerate() {
+                for &column in &panel.members[class].0.columns {
+                    batch.columns[column][0].0[lane] = table.row(row)[column];
+                }
+            }
+            for (&(_, at), value) in
+                eight.iter().zip(batch.reliability(class, 0, soft_min).to_array())
+            {
+                found.reliabilities[at] = value;
+            }
+        }
+    }
+    Some(found)
 }

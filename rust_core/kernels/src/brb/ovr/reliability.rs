@@ -139,7 +139,7 @@ fn temper_rows_with<S: Simd>(
             let matched = Match::new(simd, own, values);
             let (past, before) = (matched.past_lower.load(simd), matched.before_upper.load(simd));
             let nearer = past.min(before);
-            let ratio = ((nearer / past.max(before)).ln() * exponent).exp();
+            let ratio = (matched.ratio(simd).ln() * exponent).exp();
             let shift = (past + before) * (ratio / (ratio + 1.0)) - nearer;
             let moved = before.if_less(past, values - shift, values + shift);
             let moved = zero.if_less(nearer, moved, values);
