@@ -23,9 +23,9 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
-        brb::brb, denoise::denoise, divergence::divergence, envelope::envelope,
-        features::features, impacts::impacts, level::level, ovr::ovr, solve::solve, text::text,
-        tracking::tracking, tsk::tsk,
+        brb::brb, denoise::denoise, divergence::divergence, envelope::envelope, features::features,
+        impacts::impacts, level::level, ovr::ovr, solve::solve, text::text, tracking::tracking,
+        tsk::tsk,
     };
 
     /// Benchmarks refuse a debug build.

@@ -22,7 +22,7 @@ const WEIGHTY: f64 = 1e-2;
 /// The rules in a vector of singles.
 const BLOCK: usize = 16;
 /// The rows that are compared with a block of rules while it is in the cache.
-const TILE: usize = 32;
+const TILE: usize = 64;
 /// Products in single precision run down from the first of these, and stop near the second, short of
 /// the slow subnormal numbers. A row whose total ends under the third is too near that floor.
 const SINGLE_RANGE: [f32; 3] = [1e30, 1e-28, 1e-12];
@@ -114,7 +114,7 @@ impl ExtendedRules {
             let tile = locate(&self.references, table.slice(start..start + TILE));
             compare_roughly(self, &tile, &mut rough);
             for (row, places) in tile.chunks(self.even.len()).enumerate() {
-                refine(self, places, Singles::flat(&rough[row * blocks..][..blocks]), &mut degrees);
+                refine(self, places, &rough[row * blocks..][..blocks], &mut degrees);
                 take(start + row, &mut degrees);
             }
         }
@@ -247,8 +247,7 @@ fn compare_roughly_with<S: Simd>(
             for (at, (intervals, halves)) in entries.iter().enumerate() {
                 // Over a whole tile, this fetches about all of the next block.
                 simd::prefetch(ahead);
-                simd::prefetch(ahead.wrapping_add(LANES));
-                ahead = ahead.wrapping_add(2 * LANES);
+                ahead = ahead.wrapping_add(LANES);
                 let mut squares = [least; LANES];
                 for row in 0..LANES {
                     let [centre, rest] = &block[intervals[row] as usize];
@@ -279,16 +278,25 @@ fn refine_with<S: Simd>(
     simd: S,
     rules: &ExtendedRules,
     row: &[Places],
-    rough: &[f32],
+    rough: &[Singles],
     out: &mut [f64],
 ) {
     if row.iter().all(|place| place.lower.0.iter().all(|lower| lower.is_nan())) {
         return out.fill(0.0);
     }
-    for at in 0..out.len().min(rough.len()) {
-        out[at] = f64::from(rough[at]);
+    let mut sums = [0.0; BLOCK];
+    let (whole, rest) = out.as_chunks_mut::<BLOCK>();
+    for (number, chunk) in whole.iter_mut().enumerate() {
+        for at in 0..BLOCK {
+            chunk[at] = f64::from(rough[number].0[at]);
+            sums[at] += chunk[at];
+        }
     }
-    let total = super::fuse_degrees::total(simd, out);
+    for (at, degree) in rest.iter_mut().enumerate() {
+        *degree = f64::from(rough[whole.len()].0[at]);
+        sums[at] += *degree;
+    }
+    let total: f64 = sums.iter().sum();
     if total < f64::from(SINGLE_RANGE[2]) {
         for (rule, log) in out.iter_mut().enumerate() {
             *log = rules.log_similarity(simd, rule, row);
@@ -297,10 +305,12 @@ fn refine_with<S: Simd>(
         return out.iter_mut().for_each(|log| *log = (*log - largest).exp());
     }
     let (bar, start) = (total * WEIGHTY, f64::from(SINGLE_RANGE[0]).ln());
-    for (number, chunk) in out.chunks_mut(BLOCK).enumerate() {
-        if chunk.iter().fold(false, |any, &degree| any | (degree > bar)) {
-            for (at, degree) in chunk.iter_mut().enumerate().filter(|(_, degree)| **degree > bar) {
-                *degree = (rules.log_similarity(simd, number * BLOCK + at, row) + start).exp();
+    for (number, block) in rough.iter().enumerate() {
+        if block.load(simd).largest() > bar as f32 {
+            for rule in number * BLOCK..out.len().min((number + 1) * BLOCK) {
+                if out[rule] > bar {
+                    out[rule] = (rules.log_similarity(simd, rule, row) + start).exp();
+                }
             }
         }
     }

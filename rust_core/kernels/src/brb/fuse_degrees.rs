@@ -35,17 +35,6 @@ impl RuleSet {
     }
 }
 
-/// The sum of `values`.
-#[inline(always)]
-pub(super) fn total<S: Simd>(simd: S, values: &[f64]) -> f64 {
-    let (whole, rest) = values.as_chunks::<LANES>();
-    let mut sum = F64x8::load_partial(simd, rest);
-    for chunk in whole {
-        sum = sum + F64x8::new(simd, *chunk);
-    }
-    sum.sum()
-}
-
 #[pulp::with_simd(fuse_row = simd::arch())]
 #[inline(always)]
 fn fuse_row_with<S: Simd>(
@@ -57,21 +46,20 @@ fn fuse_row_with<S: Simd>(
 ) {
     let (base, width) = (&set.bases[0], set.utilities.len());
     let (whole, rest) = weights.as_chunks_mut::<LANES>();
+    let mut total = F64x8::splat(simd, 0.0);
     for (chunk, own) in whole.iter_mut().zip(&base.weight_table) {
-        *chunk = (F64x8::new(simd, *chunk) * own.load(simd)).to_array();
+        let weighted = F64x8::new(simd, *chunk) * own.load(simd);
+        (*chunk, total) = (weighted.to_array(), total + weighted);
     }
-    for (weight, own) in rest.iter_mut().zip(&base.rule_weights.values[whole.len() * LANES..]) {
-        *weight *= own;
-    }
-    let scale = total(simd, weights).max(f64::MIN_POSITIVE).recip();
-    for weight in weights.iter_mut() {
-        *weight *= scale;
-    }
+    let last = F64x8::load_partial(simd, rest)
+        * base.weight_table.get(whole.len()).copied().unwrap_or_default().load(simd);
+    last.store_partial(rest);
+    let scale = (total + last).sum().max(f64::MIN_POSITIVE).recip();
     let mut evidence = vec![Lanes::default(); LANES * width];
     // A constant width lets the compiler drop the loop over vectors.
     match width {
-        1 => base.consequents.multiply_all(simd, weights, &mut evidence[..1]),
-        _ => base.consequents.multiply_all(simd, weights, &mut evidence[..width]),
+        1 => base.consequents.multiply_all(simd, weights, scale, &mut evidence[..1]),
+        _ => base.consequents.multiply_all(simd, weights, scale, &mut evidence[..width]),
     }
     fusion::normalise(simd, &mut evidence);
     out.write(simd, set, row..row + 1, &evidence, Lanes::default());

@@ -12,6 +12,9 @@
 //!
 //! The functions here work on a *group*: eight such rows, one after another.
 
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::activation::Slot;
@@ -49,6 +52,8 @@ pub type Group<S> = [F64x8<S>; LANES];
 /// The THEN parts of rules, as cells.
 pub struct Consequents {
     pub(super) cells: Vec<Lanes>,
+    /// For each rule, where the cells of the first rule with the same beliefs start.
+    first_alike: OnceLock<Vec<u32>>,
 }
 
 impl Consequents {
@@ -63,7 +68,7 @@ impl Consequents {
             let total = total.min(1.0);
             lay_out(row, beliefs.row(rule).iter().map(|belief| belief - total), -total, -1.0);
         }
-        Ok(Self { cells })
+        Ok(Self { cells, first_alike: OnceLock::new() })
     }
 
     /// What scales each row's cells in vector `index` when its beliefs shrink to its share.
@@ -110,20 +115,39 @@ impl Consequents {
         }
     }
 
-    /// Fills one row of `products`, given the activation weight of every rule.
+    fn first_alike(&self, width: usize) -> &[u32] {
+        self.first_alike.get_or_init(|| {
+            let mut seen: HashMap<&[u64], u32> = HashMap::new();
+            let rules = self.cells.chunks(width).zip((0..).step_by(width));
+            rules.map(|(cells, start)| *seen.entry(cast_slice(cells)).or_insert(start)).collect()
+        })
+    }
+
+    /// Fills one row of `products`, given what `scale` turns into every rule's activation weight.
     #[inline(always)]
-    pub fn multiply_all<S: Simd>(&self, simd: S, weights: &[f64], products: &mut [Lanes]) {
+    pub fn multiply_all<S: Simd>(
+        &self,
+        simd: S,
+        weights: &mut [f64],
+        scale: f64,
+        products: &mut [Lanes],
+    ) {
         let (one, width) = (F64x8::splat(simd, 1.0), products.len());
+        for weight in weights.iter_mut() {
+            *weight *= scale;
+        }
         let (whole, rest) = weights.as_chunks::<LANES>();
+        // A classifier's many rules have few distinct beliefs, which then stay in the nearest cache.
+        let starts = self.first_alike(width).as_chunks::<LANES>().0;
         for (index, product) in products.iter_mut().enumerate() {
             // Several running products, so that none waits for the multiplication before it.
             let mut running = [one; LANES];
             for (number, weights) in whole.iter().enumerate() {
-                let cells = &self.cells[number * LANES * width..][..LANES * width];
+                let starts = &starts[number];
                 for lane in 0..LANES {
                     let weight = F64x8::splat(simd, weights[lane]);
-                    running[lane] =
-                        running[lane] * cells[lane * width + index].load(simd).mul_add(weight, one);
+                    running[lane] = running[lane]
+                        * self.cells[starts[lane] as usize + index].load(simd).mul_add(weight, one);
                 }
             }
             let mut all = one;

@@ -25,11 +25,6 @@ impl Singles {
     pub fn load<S: Simd>(self, simd: S) -> F32x16<S> {
         F32x16 { simd, lanes: self }
     }
-
-    /// The values of several vectors, one after another.
-    pub fn flat(vectors: &[Self]) -> &[f32] {
-        cast_slice(vectors)
-    }
 }
 
 impl<S: Simd> F32x16<S> {
@@ -59,34 +54,42 @@ impl<S: Simd> F32x16<S> {
         each_register!(S::f32s, |value, other| self.simd.max_f32s(value, other))
     }
 
+    /// The largest lane.
+    #[inline(always)]
+    pub fn largest(self) -> f32 {
+        let registers: &[S::f32s] = cast_slice(&self.lanes.0);
+        let mut folded = registers[0];
+        for &register in &registers[1..] {
+            folded = self.simd.max_f32s(folded, register);
+        }
+        self.simd.reduce_max_f32s(folded)
+    }
+
     /// `1 - 2 sqrt(x)` for each lane, which must be above 0, of several vectors.
     #[inline(always)]
     pub fn one_less_twice_root<const N: usize>(simd: S, mut values: [Self; N]) -> [Self; N] {
         let mut factors = [Self::splat(simd, -2.0); N];
+        // With AVX-512, an estimate with Newton's correction in its factor takes half a root's time.
+        let estimated = if S::F32_LANES == 16 { N } else { 0 };
+        for root in &mut values[estimated..] {
+            let value = *root;
+            *root = each_register!(S::f32s, |value| simd.sqrt_f32s(value));
+        }
         #[cfg(target_arch = "x86_64")]
-        if S::F32_LANES == 16 {
-            // An estimate, with Newton's correction in its factor, takes half the time of a root.
-            use bytemuck::cast;
-            for at in 0..N {
-                // SAFETY: only AVX-512 has sixteen lanes, and `simd` proves that the CPU has it.
-                factors[at].lanes =
-                    cast(unsafe { std::arch::x86_64::_mm512_rsqrt14_ps(cast(values[at].lanes)) });
-            }
-            for at in 0..N {
-                values[at] = values[at] * factors[at];
-            }
-            for at in 0..N {
-                factors[at] = values[at].mul_add(factors[at], Self::splat(simd, -3.0));
-            }
+        for at in 0..estimated {
+            use std::arch::x86_64::_mm512_rsqrt14_ps;
+            // SAFETY: only AVX-512 has sixteen lanes, and `simd` proves that the CPU has it.
+            factors[at].lanes =
+                bytemuck::cast(unsafe { _mm512_rsqrt14_ps(bytemuck::cast(values[at].lanes)) });
+        }
+        for at in 0..estimated {
+            values[at] = values[at] * factors[at];
+        }
+        for at in 0..estimated {
+            factors[at] = values[at].mul_add(factors[at], Self::splat(simd, -3.0));
         }
         for at in 0..N {
-            let value = values[at];
-            let root = if S::F32_LANES == 16 {
-                value
-            } else {
-                each_register!(S::f32s, |value| simd.sqrt_f32s(value))
-            };
-            values[at] = root.mul_add(factors[at], Self::splat(simd, 1.0));
+            values[at] = values[at].mul_add(factors[at], Self::splat(simd, 1.0));
         }
         values
     }
