@@ -46,6 +46,8 @@ def print_table():
     for race, times in best_times():
         ours = times.pop("faultwise")
         lead = f"{race.__doc__.splitlines()[0].rstrip('.')} | {duration(ours)}"
+        if not times:
+            print(f"| {lead} | | | | |")
         for peer, theirs in times.items():
             ratio, target = theirs / ours, race.targets.get(peer)
             goal = "" if target is None else f"{target:g}, {'met' if ratio >= target else 'missed'}"

@@ -51,7 +51,7 @@ class InferRace(Race):
     """Infer 100,000 rows: 2 attributes, 5 references, 5 grades."""
 
     params: ClassVar = ["faultwise", "desdeo-brb", "its jitted JAX path"]
-    targets: ClassVar = {"desdeo-brb": 100, "its jitted JAX path": 30}
+    targets: ClassVar = {"desdeo-brb": 300, "its jitted JAX path": 30}
     rows, attributes = 100_000, 2
 
     def prepare(self, contestant):

@@ -12,15 +12,37 @@ from tests.oracles import one_versus_rest as oracle
 both = pytest.mark.parametrize("kind", [fw.EBRBClassifier, fw.IBRBClassifier])
 
 
-def test_extended_rules_fire_by_similarity():
+@pytest.mark.parametrize(
+    ("rules", "width", "grades", "spread"),
+    [(11, 18, 3, 1), (300, 2, 9, 1), (70, 9, 2, 9), (5, 300, 3, 1)],
+    ids=["usual", "all rules faint", "beyond the references", "too wide for single precision"],
+)
+def test_extended_rules_fire_by_similarity(rules, width, grades, spread):
     rng = np.random.default_rng(0)
-    references = [np.linspace(-3, 3, 3 + at % 3) for at in range(18)]
-    rows, table = rng.normal(size=(11, 18)), rng.normal(size=(4, 18))
-    beliefs = rng.dirichlet(np.ones(4), 11)[:, :3]
+    references = [np.linspace(-3, 3, [3, 6, 1, 2][at % 4]) for at in range(width)]
+    rows, table = spread * rng.normal(size=(rules, width)), spread * rng.normal(size=(4, width))
+    rows[::3, 0], table[1, 1], table[2] = np.nan, np.nan, rows[1]
+    beliefs = rng.dirichlet(np.ones(grades + 1), rules)[:, :grades]
     out = ExtendedRules(references, rows, beliefs).infer(table)
     for at, row in enumerate(table):
         expected, ignorance = oracle.extended(references, rows, beliefs, row)
         assert_allclose([*out.beliefs[at], out.ignorance[at]], [*expected, ignorance], atol=1e-7)
+
+
+def test_a_rows_extended_beliefs_do_not_depend_on_its_batch():
+    X, y = load_iris(return_X_y=True)
+    model = fw.EBRBClassifier().fit(X, y)
+    table = np.random.default_rng(0).normal(np.tile(X, (5, 1)), 0.2)
+    alone = [model.predict_proba(row[None])[0] for row in table]
+    assert_allclose(model.predict_proba(table), alone, atol=1e-15)
+
+
+def test_extended_rules_take_edited_beliefs():
+    rules = ExtendedRules([[0, 1]], [[0.0], [1.0]], np.eye(2), grades=["ok", "worn"])
+    (table,) = rules.bases
+    edited = rules.with_bases([table.replace(beliefs=[[0, 0.5], [0, 1]])])
+    assert_allclose(edited.infer([0.0]).beliefs, [[0, 0.5]], atol=1e-8)
+    assert str(edited.rules()[0]) == "IF x0 is 0 THEN worn (50%), unassigned (50%)"
 
 
 def test_a_row_unlike_every_extended_rule_fires_the_least_unlike():

@@ -75,6 +75,18 @@ def test_the_two_grade_kernel_agrees_with_the_general_one(counts):
     assert_array_equal(rules.winners(table), fast.scores.argmax(axis=1))
 
 
+def test_a_subclass_does_not_inherit_its_parents_shortcut():
+    class Contrary(type(create("fuser", "mild-gate"))):
+        def fuse(self, supports, reliabilities):
+            return 1 - supports
+
+    rng = np.random.default_rng(2)
+    submodels = [pair_submodel(rng, (4, 4, 4)) for _ in range(3)]
+    rules = OneVersusRest(submodels, range(3), NAMES, "soft-min", Contrary())
+    table = rng.normal(size=(200, 3))
+    assert_array_equal(rules.winners(table), rules.assess(table).supports.argmin(axis=1))
+
+
 def test_edited_rules_are_not_mistaken_for_plain_ones():
     rng = np.random.default_rng(3)
     submodels = [pair_submodel(rng, (4, 4, 4)) for _ in range(2)]

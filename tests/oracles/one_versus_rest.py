@@ -6,6 +6,8 @@ import numpy as np
 
 
 def degrees(references, value):
+    if np.isnan(value):
+        return np.full(len(references), 1 / len(references))
     return np.array([np.interp(value, references, unit) for unit in np.eye(len(references))])
 
 
@@ -34,10 +36,11 @@ def paper_submodel(submodel, row, beta):
 
 def extended(references, rules, beliefs, row):
     def similarity(own, a, b):
-        return 1 - np.sqrt(((degrees(own, a) - degrees(own, b)) ** 2).sum() / 2)
+        distance = np.sqrt(((degrees(own, a) - degrees(own, b)) ** 2).sum() / 2)
+        return 1 if np.isnan(b) else max(1 - distance, 1e-9)
 
-    weights = [np.prod(list(map(similarity, references, rule, row))) for rule in rules]
-    return fused(np.array(weights), beliefs)
+    logs = np.log([list(map(similarity, references, rule, row)) for rule in rules]).sum(axis=1)
+    return fused(np.exp(logs - logs.max()), beliefs)
 
 
 def er_rule(beliefs, w, r):

@@ -46,7 +46,8 @@ _UNFAMILIAR = 0.5
 class PSBRBClassifier(RuleClassifier):
     """Belief rules trained on a few labels and on pseudo-labels that survive a perturbation.
 
-    In `y`, -1, None and NaN mean "unlabelled". Without such rows this is a `BRBClassifier`.
+    In `y`, -1, None and NaN mean "unlabelled". Without such rows this is a `BRBClassifier`. A `y`
+    of just -1 and 1 is two classes.
 
     Parameters
     ----------
@@ -193,7 +194,7 @@ class PSBRBClassifier(RuleClassifier):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy on the rows that have a label."""
         predicted = self.predict(X)
-        known, labels = split_labels(y)
+        known, labels = split_labels(y, self.classes_)
         check_consistent_length(predicted, known, sample_weight)
         if not known.any():
             raise InputError("no row has a label to score against")

@@ -19,7 +19,7 @@ _FOLDS = 4
 # So many hidden labels tell the members' weights well enough, and further folds are left out.
 _ENOUGH_HIDDEN = 250
 _MIXTURES = 12
-# Labels hold a mixture's components in place, so beyond this many it needs fewer random starts.
+# Labels steady the members, so beyond this many they need fewer random starts and trees.
 _MANY_LABELS = 700
 _TREES = 40
 _POOL_ROWS = 3000
@@ -60,11 +60,14 @@ class Committee:
         sampling = sampling / self._ranges**2
         views = make_views(labelled, codes, pool, sampling)
         pool = _thinned(pool, labelled, codes, views[0], rng)
-        weights = _weigh(labelled, codes, pool, sampling, len(views), rng)
+        # The more labels there are, the less the pool adds to the members' merits.
+        effort = min(1, _MANY_LABELS / len(labelled))
+        trial_pool = pool[:: min(round(1 / effort), 3)]
+        weights = _weigh(labelled, codes, trial_pool, sampling, len(views), rng)
         self._mixture_weights = weights[: len(views)]
         # Random starts go to the views that count.
         shares = self._mixture_weights / (self._mixture_weights.sum() or 1)
-        starts = shares * _MIXTURES * min(1, _MANY_LABELS / len(labelled))
+        starts = shares * _MIXTURES * effort
         self._mixtures = [
             _fit_mixtures(view, labelled, codes, pool, max(1, round(count)), rng)
             for view, count in zip(views, starts, strict=True)
@@ -113,7 +116,8 @@ def _fit_other(
 ) -> Opinion:
     """Fit a graph in a view or, given none, a forest on the labels."""
     if view is None:
-        forest = ExtraTreesClassifier(_TREES, random_state=rng.integers(2**31))
+        trees = _TREES if len(labelled) < _MANY_LABELS else _TREES // 2
+        forest = ExtraTreesClassifier(trees, random_state=rng.integers(2**31))
         opinion: Opinion = forest.fit(labelled, codes).predict_proba
         return opinion
     graph = Graph(labelled @ view, codes, pool @ view)

@@ -13,7 +13,7 @@ _Singles = NDArray[np.float32]
 _upper = cache(np.triu_indices)
 
 _TAILS = 8.0  # degrees of freedom: impacts give heavy tails, which would drag a Gaussian
-_STEPS = 20
+_STEPS = 20  # or half as many where most rows have a label, and settle the fit sooner
 _POOL_ROWS = 1000
 _LABELS_PER_CLASS = 200
 _LABEL_SHARE = 0.1  # the labels weigh at least this much of the pool, and so hold their classes
@@ -56,7 +56,7 @@ class Mixture:
         moments = _moments(np.vstack([labelled, pool]))
         barred = np.where(owners[:, None] == codes, 0, -np.inf).astype(np.float32)
         label_weight = max(1, _LABEL_SHARE * len(pool) / len(codes))
-        for _ in range(_STEPS):
+        for _ in range(_STEPS if len(codes) < len(pool) else _STEPS // 2):
             logs, pull = self._log_densities(moments)
             logs[:, : len(codes)] += barred
             shares = _softmax(logs)
