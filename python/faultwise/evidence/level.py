@@ -66,6 +66,11 @@ class OverallLevel(Plugin):
             where = measured.info.on_channel(int(kurtosis.argmax()))
             opinion.level = "watch"
             opinion.reason = f"there are sharp impacts{where} (kurtosis {kurtosis.max():.0f})"
+            if measured.info.gears is None:
+                opinion.unchecked = [
+                    *opinion.unchecked,
+                    "gears, if any: no tooth counts were given",
+                ]
         return opinion
 
 
