@@ -81,3 +81,18 @@ def test_bad_files_are_named_and_the_rest_exported(folder, capsys):
     out, err = capsys.readouterr()
     assert len(out.splitlines()) == 1 + 8
     assert all(name in err for name in ("notes.txt", "dead.wav", "short.wav"))
+
+
+def test_envelope_features_get_the_window_that_they_need(tmp_path, capsys):
+    wavfile.write(tmp_path / "a.wav", 12000, fw.simulate("outer", random_state=0).signal)
+    known = ("--rpm", 1797, "--bearing", 6205)
+    assert status("features", tmp_path / "a.wav", "--features", "envelope", *known) == 0
+    assert "outer_pattern" in capsys.readouterr().out
+
+
+def test_a_manifest_lists_times_and_leaves_a_changing_speed_to_its_file(tmp_path):
+    np.savez(tmp_path / "20240314_1530.npz", x=SIGNAL, fs=8000, rpm=np.linspace(900, 1500, 4096))
+    assert status("manifest", tmp_path, "--machine", "Pump 3") == 0
+    (row,) = fw.read_manifest(tmp_path / "manifest.csv")
+    assert (str(row.time), row.machine, row.rpm) == ("2024-03-14 15:30:00", "Pump 3", None)
+    assert row.load().speeds[-1] == 1500

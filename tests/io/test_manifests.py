@@ -193,6 +193,13 @@ def test_seu(tmp_path):
     assert (rows["Health_30_2.csv"].label, rows["Health_30_2.csv"].rpm) == ("healthy", 1800)
 
 
+def test_seu_with_commas_for_spaces(tmp_path):
+    header = "Title:,x\nFrequency,Limit,2000\nSpectral,Lines,1600\nData"
+    np.savetxt(tmp_path / "ball_20_0.csv", SIGNAL, "%.6f", ",", ",\n", header, comments="")
+    assert drafted(tmp_path)[1]["ball_20_0.csv"].label == "ball"
+    assert fw.read(tmp_path / "ball_20_0.csv").fs == 5120
+
+
 def test_hust(tmp_path):
     values = np.c_[np.arange(200) / 25600, SIGNAL[:, :4]]
     for name in ("0.5X_B_65Hz.xls", "O_VS_0_40_0Hz.xls", "H_20hz.xls"):

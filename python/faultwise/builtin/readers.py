@@ -1,6 +1,7 @@
 """The stock file readers. Each knows its format by the first bytes, whatever the file is called."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -142,9 +143,11 @@ class TextReader(Plugin):
         return head[0] >= 0xFE or len(re.findall(rb"[\x01-\x08]", head)) <= len(head) // 100
 
     def read(self, path: Path) -> Contents:
-        return text.read_delimited(
-            path, self.separator, self.decimal, self.encoding, self.skip_rows
-        )
+        return text.read_delimited(path, text.Stated(**self.model_dump()))
+
+    def read_in_parts(self, path: Path) -> Iterator[Contents]:
+        """Yield a long file's contents a stretch at a time."""
+        return text.read_in_parts(path, text.Stated(**self.model_dump()))
 
 
 # Text has no signature, so it comes last.

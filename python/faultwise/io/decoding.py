@@ -17,16 +17,21 @@ _LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
 def read_text(
     path: Path, encoding: str | None = None, unicode_first: bool = False
 ) -> tuple[str, str]:
-    """Return a file's text and its encoding: the given one, or else Unicode or Windows-1252."""
-    from charset_normalizer import from_bytes
-
+    """Return a file's text and its encoding, as `decode` does."""
     if (size := path.stat().st_size) > MAX_TEXT_BYTES:
         raise InputError(f"its {size:,} bytes are past the limit of {MAX_TEXT_BYTES:,} for text")
+    return decode(path.read_bytes(), encoding, unicode_first)
+
+
+def decode(data: bytes, encoding: str | None, unicode_first: bool = False) -> tuple[str, str]:
+    """Return text and its encoding: the given one, or else Unicode or Windows-1252."""
+    from charset_normalizer import from_bytes
+
     candidates = [*_UNICODE, encoding or USUAL_CODE_PAGE]
     # Numbers are no language. With one character sampled and no bar on how odd it may look, the
     # first encoding that the whole file is valid in wins.
     match = from_bytes(
-        path.read_bytes(),
+        data,
         steps=1,
         chunk_size=1,
         threshold=float("inf"),

@@ -80,7 +80,7 @@ def draft_manifest(folder: Path, given: Mapping[str, object]) -> Draft:
     labels = _folder_labels(files, folder)
     for file in track(files, "Reading"):
         try:
-            selector = columns_of(file, ReadingOptions(**parse_options(given)))
+            selector = next(columns_of(file, ReadingOptions(**parse_options(given)), in_parts=True))
         except (FaultwiseError, OSError) as error:
             draft.left_out[file] = str(error)
             continue

@@ -38,26 +38,36 @@ class Inspection:
 def inspected(row: ManifestRow) -> Inspection:
     """Read a recording as far as that goes, and return what was understood."""
     found = Inspection()
+    meaning, length = None, 0
     try:
-        selector = columns_of(row.path, row, row.uses)
-        for topic, text in selector.contents.notes:
-            found.notes.setdefault(topic, []).append(text)
-        found.columns = _columns(selector)
-        with refusing(selector.contents.advice):
-            meaning = Interpretation(selector, row, row.path.name)
-            found.columns = _columns(meaning.selector)
-            for signal in meaning.signals:
-                found.columns[selector.channels.index(signal)].use = "as vibration"
-            for rows in meaning.pieces(PIECE_VALUES):
-                piece = meaning.recording(rows)
-                found.facts = found.facts or _facts(meaning, piece)
-                later = f"from {rows.start / piece.fs:.0f} s on: " * bool(rows.start)
-                found.problems += [f"{later}{problem}" for problem in find_problems(piece)]
-        for role, column in meaning.used.items():
-            found.columns[selector.channels.index(column)].use = f"for the {role}"
+        for selector in columns_of(row.path, row, row.uses, in_parts=True):
+            if meaning is None:
+                for topic, text in selector.contents.notes:
+                    found.notes.setdefault(topic, []).append(text)
+                found.columns = _columns(selector)
+            with refusing(selector.contents.advice):
+                options = meaning.continuation() if meaning else row
+                meaning = Interpretation(selector, options, row.path.name)
+                for rows in meaning.pieces(PIECE_VALUES):
+                    piece = meaning.recording(rows)
+                    if not length:
+                        found.facts, found.columns = _facts(meaning, piece), _used_columns(meaning)
+                    later = f"from {length / piece.fs:.0f} s on: " * bool(length)
+                    found.problems += [f"{later}{problem}" for problem in find_problems(piece)]
+                    length += len(piece.signal)
+                    found.facts["Length"] = f"{length:,} samples, {length / piece.fs:.4g} s"
     except (InputError, OSError) as error:
         found.refusal = describe(error)
     return found
+
+
+def _used_columns(meaning: Interpretation) -> list[Column]:
+    uses = dict.fromkeys(meaning.signals, "as vibration")
+    uses |= {channel: f"for the {purpose}" for purpose, channel in meaning.used.items()}
+    columns = _columns(meaning.selector)
+    for column, channel in zip(columns, meaning.selector.channels, strict=True):
+        column.use = uses.get(channel)
+    return columns
 
 
 def _columns(selector: Selector) -> list[Column]:
@@ -81,7 +91,6 @@ def _facts(meaning: Interpretation, first: Recording) -> dict[str, str]:
         speed = f"{speed}, from {first.speeds.min():.5g} to {first.speeds.max():.5g}"
     facts = {
         "Rate": f"{first.fs:g} Hz, from {meaning.rate.source}",
-        "Length": f"{meaning.length:,} samples, {meaning.length / first.fs:.4g} s",
         "Unit": first.unit or "not known; give --unit, or --sensitivity for volts",
         "Speed": speed or ("from the tachometer" if first.tachometer is not None else "not stated"),
         "Time": f"{time.isoformat(' ')}, from {timed_by}" if time else "not stated",

@@ -1,6 +1,7 @@
 """From a file's columns, and what the user says about them, to a `Recording`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
@@ -95,6 +96,17 @@ class Interpretation:
             machine_class=options.machine_class,
             directions=options.directions,
             gaps=gaps if self.beside[Role.TIME] else [*own, *gaps],
+        )
+
+    def continuation(self) -> ReadingOptions:
+        """Return the options under which the file's next part follows on from this one."""
+        assert self.rate is not None
+        start, channels = self.time()[0], self.selector.channels
+        return replace(
+            self.options,
+            fs=float(self.rate),
+            channel=[channels.index(signal) for signal in self.signals],
+            time=start and start + timedelta(seconds=self.length / self.rate),
         )
 
     def time(self) -> tuple[datetime | None, str]:

@@ -18,7 +18,7 @@ from faultwise.io.interpretation import Interpretation
 from faultwise.io.options import ReadingOptions, parse_options
 from faultwise.io.selection import ChannelChoice, Selector
 from faultwise.machine.bearing import Bearing
-from faultwise.plugins.results import of_type
+from faultwise.plugins.results import name_of, of_type
 from faultwise.signals.recording import Recording
 
 PIECE_VALUES = 2**22
@@ -90,19 +90,48 @@ def recordings_in(
     one another.
     """
     with naming(path):
-        selector = columns_of(Path(path), options, uses)
-        with refusing(selector.contents.advice):
-            found = Interpretation(selector, options, Path(path).name)
-            for rows in found.pieces(most):
-                recording = found.recording(rows)
-                recording.path = os.fspath(path)
-                yield recording
+        found = None
+        for selector in columns_of(Path(path), options, uses, in_parts=bool(most)):
+            with refusing(selector.contents.advice):
+                options = found.continuation() if found else options
+                found = Interpretation(selector, options, Path(path).name)
+                for rows in found.pieces(most):
+                    recording = found.recording(rows)
+                    recording.path = os.fspath(path)
+                    yield recording
 
 
-def read_contents(path: Path, options: ReadingOptions) -> Contents:
-    """Return every column of a file, through the given reader or the one that claims the file."""
+def columns_of(
+    path: Path, options: ReadingOptions, uses: int = 1, in_parts: bool = False
+) -> Iterator[Selector]:
+    """Yield a file's columns with their roles: once, or for each part if its reader has parts.
+
+    The columns of a whole file are kept in this thread until their last use.
+    """
     if "\0" in str(path):
         raise InputError("its path holds a NUL character")
+    status = path.stat()
+    settings = [getattr(options, name) for name in (*_READER_OPTIONS, "reader")]
+    key = (path, status.st_mtime_ns, status.st_size, settings)
+    kept_key, selector, left = vars(_kept).pop("file", (None, None, 0))
+    count = 1
+    if key == kept_key:
+        yield selector
+    else:
+        selector, left, count = None, uses, 0
+        with refusing():
+            for contents in read_contents(path, options, in_parts):
+                selector, count = Selector(contents), count + 1
+                for channel in selector.channels if uses > 1 else ():
+                    if isinstance(channel.values, np.ndarray):
+                        channel.values.flags.writeable = False  # so each recording gets a copy
+                yield selector
+    if left > 1 and count == 1:
+        _kept.file = (key, selector, left - 1)
+
+
+def read_contents(path: Path, options: ReadingOptions, in_parts: bool) -> Iterator[Contents]:
+    """Yield every column of a file, through the given reader or the one that claims the file."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if not head:
@@ -116,10 +145,10 @@ def read_contents(path: Path, options: ReadingOptions) -> Contents:
     }
     if stated:
         reader = plugins.create("reader", reader.name, **reader.model_dump() | stated)
-    with refusing():
-        contents = of_type(reader, reader.read(path), Contents)
-    label = getattr(reader, "name", type(reader).__name__)
-    return replace(contents, notes=[("Reader", label), *contents.notes])
+    has_parts = in_parts and hasattr(reader, "read_in_parts")
+    for part in reader.read_in_parts(path) if has_parts else [reader.read(path)]:
+        contents = of_type(reader, part, Contents)
+        yield replace(contents, notes=[("Reader", name_of(reader)), *contents.notes])
 
 
 @contextmanager
@@ -129,35 +158,13 @@ def refusing(advice: str = "") -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{error}{advice and '. '}{advice}") from error.__cause__
-    except FaultwiseError:
+    except (FaultwiseError, FileNotFoundError, PermissionError, IsADirectoryError):
         raise
     except MemoryError as error:
         raise InputError("it is damaged, or too large for this machine's memory") from error
     except Exception as error:
         # The formats' libraries raise anything at all on a damaged file.
         raise InputError(f"it is damaged, cut short or of an unusual kind: {error!r}") from error
-
-
-def columns_of(path: Path, options: ReadingOptions, uses: int = 1) -> Selector:
-    """Return a file's columns with their roles, and keep them in this thread until the last use."""
-    key = None
-    if uses > 1:
-        status = path.stat()
-        settings = [getattr(options, name) for name in (*_READER_OPTIONS, "reader")]
-        key = (path, status.st_mtime_ns, status.st_size, settings)
-    kept_key, selector, left = vars(_kept).pop("file", (None, None, 0))
-    if key is None or key != kept_key:
-        selector, left = None, uses
-        contents = read_contents(path, options)
-        with refusing():
-            selector = Selector(contents)
-        for channel in selector.channels if key else ():
-            if isinstance(channel.values, np.ndarray):
-                channel.values.flags.writeable = False  # so each recording gets a copy
-    if left > 1:
-        _kept.file = (key, selector, left - 1)
-    assert isinstance(selector, Selector)
-    return selector
 
 
 def _claimant(path: Path, head: bytes) -> Any:

@@ -20,6 +20,7 @@ SHORTEST_SIGNAL = 32
 """Beside a longer array, a shorter one is a list of settings."""
 TITLE_FIELDS = ("Name", "name", "label")
 
+_MOST_COLUMNS = 1024
 _VALUE_FIELDS = ("data", "values")
 _NAMES_KEY = re.compile(r"(channel|column|signal|sensor)?(names?|labels?)|channels|columns|axes")
 # No vibration packs this tightly, so a file that declares more does not hold it.
@@ -45,13 +46,18 @@ class Described:
     attributes: Mapping[str, Any] = field(default_factory=dict)
 
 
-def check_held(declared: int, file_size: int) -> None:
-    """Refuse to read more values than a file of this size can hold."""
-    if declared > 4 * LARGE + _MOST_VALUES_PER_BYTE * file_size:
+def check_held(declared: int, file_size: int, reached: int | None = None) -> None:
+    """Refuse to read more values than a file of this size can hold: all, or those `reached`."""
+    if (declared if reached is None else reached) > 4 * LARGE + _MOST_VALUES_PER_BYTE * file_size:
         raise InputError(
             f"it declares {declared:,} samples, past the limit for a file of {file_size:,} bytes: "
             "they were never written, or are all alike"
         )
+
+
+def is_table(shape: Sequence[int]) -> bool:
+    """Tell whether a shape without ones can be that of samples, or of samples and channels."""
+    return len(shape) == 1 or (len(shape) == 2 and min(shape) <= _MOST_COLUMNS)
 
 
 def contents_of(tree: Any) -> Contents:
@@ -75,7 +81,7 @@ def contents_of(tree: Any) -> Contents:
     said = []
     for place, array in arrays:
         whole = ".".join(place)
-        if len(array.shape) > 2 or array.dtype.kind == "c":
+        if not is_table(array.shape) or array.dtype.kind == "c":
             what = f"{array.dtype} of shape {array.shape}"
             if len(arrays) == 1:
                 raise InputError(

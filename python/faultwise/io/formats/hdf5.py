@@ -1,5 +1,6 @@
 """HDF5 files, MATLAB 7.3's among them."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from faultwise.errors import InputError, import_extra
 from faultwise.io.contents import Stored, check_count
-from faultwise.io.formats.arrays import LARGE, Described, Large, check_held
+from faultwise.io.formats.arrays import LARGE, Described, Large, check_held, is_table
 
 _MOST_MEMBERS = 100_000  # groups that link to one another would have no end
 
@@ -53,14 +54,15 @@ def _large(data: Any, file_size: int) -> Large:
     shape = tuple(data.shape[at] for at in axes)
 
     def read(column: int | slice, start: int, stop: int) -> Any:
-        check_held(data.size, file_size)
+        shared = data.size // shape[0] if isinstance(column, slice) else 1
+        check_held(data.size, file_size, stop * shared + math.prod(data.chunks or ()))
         index: list[int | slice] = [0] * data.ndim
         index[axes[0]] = slice(start, stop)
         for axis in axes[1:]:
             index[axis] = column
         return data[tuple(index)]
 
-    if len(shape) > 2:
+    if not is_table(shape):
         return Large(shape, data.dtype)
     width = data.size // shape[0]
     if axes == sorted(axes):

@@ -116,6 +116,8 @@ def _pairs(row: Row) -> Iterator[tuple[str, str]]:
     """Yield the settings in a row, whether key, value and unit share a cell or not."""
     line = "\t".join(" ".join(cell.split()) for cell in row if cell)
     line = line.lstrip(_COMMENT)[:_LONGEST_LINE]
+    if len(row) > 2 and row[0].isalpha() and row[1].isalpha() and cells.is_number(row[2]):
+        yield f"{row[0]} {row[1]}", " ".join(row[2:4])  # a separator took the place of a space
     if match := re.fullmatch(r"([^\t:=]++)[\s:=]++(.+)", line):
         yield match[1], match[2]
     elif match := re.fullmatch(r"([^\d,;]++)[,;](.+)", line):

@@ -12,7 +12,7 @@ from numpy.lib import format as npy
 
 from faultwise.errors import InputError
 from faultwise.io.contents import Contents, Stored, check_count
-from faultwise.io.formats.arrays import LARGE, Large, check_held, contents_of
+from faultwise.io.formats.arrays import LARGE, Large, check_held, contents_of, is_table
 
 _WHOLE = 4 * LARGE  # up to here, one read is quicker than picking columns
 
@@ -59,7 +59,7 @@ def _array(opened: Callable[[], IO[bytes]], file_size: int, most: int) -> Any:
             file.seek(0)
             return npy.read_array(file, allow_pickle=False)
     stored = [n for n in (shape[::-1] if is_fortran else shape) if n > 1]
-    if len(stored) > 2 or dtype.kind == "c":
+    if not is_table(stored) or dtype.kind == "c":
         return Large(tuple(stored), dtype)
     length = max(stored)
     width = count // length
@@ -67,7 +67,7 @@ def _array(opened: Callable[[], IO[bytes]], file_size: int, most: int) -> Any:
     stream = cache(lambda _: _Stream(opened()))
 
     def read(column: int, stride: int, start: int, stop: int) -> Any:
-        check_held(count, file_size)
+        check_held(count, file_size, stop * stride)
         file, wanted = stream(column).file, (stop - start) * stride * dtype.itemsize
         file.seek(offset + (column * length + start * stride) * dtype.itemsize)
         if len(data := file.read(wanted)) < wanted:

@@ -1,60 +1,82 @@
-"""Delimited text. The core parses the ordinary rows, and hands back the others."""
+"""Delimited text, brought to a table with a sample in each row and a value in each cell."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile, zip_longest
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from faultwise import _core
-from faultwise.arrays import Floats
-from faultwise.errors import InputError
-from faultwise.io import cells, dates, metadata
-from faultwise.io.contents import Channel, Contents, Role
-from faultwise.io.decoding import STATE_ENCODING, USUAL_CODE_PAGE, lines, read_text
+from faultwise.io.contents import Contents
+from faultwise.io.decoding import STATE_ENCODING, USUAL_CODE_PAGE, decode, lines, read_text
 from faultwise.io.formats.decorated import Decoration
 from faultwise.io.formats.dialect import probe_lines, separator_of, split
-from faultwise.io.formats.header import Row, parse_header
-from faultwise.io.formats.rows import Shape, unwrapped
-from faultwise.io.roles import is_ramp
+from faultwise.io.formats.header import Row
+from faultwise.io.formats.rows import Shape
+from faultwise.io.formats.text_table import CELL_BREAKS, TextTable
 from faultwise.io.selection import MAX_CHANNELS
 from faultwise.io.tables import trimmed
 
-_FOOTER_CHARS = 4096
-_NAMED_ROWS = 1024
-_MOST_NOTES = 200
-_CELL_BREAKS = str.maketrans('\t\r\n"', "   '")
+PART_BYTES = 2**24
+
 _MARKS = {"\t": "tab", " ": "spaces"}
 
 
-def read_delimited(
-    path: Path,
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    skip_rows: int = 0,
-) -> Contents:
+@dataclass(frozen=True)
+class Stated:
+    """How the user says that a text is written. None leaves each to the file."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    skip_rows: int = 0
+
+
+def read_delimited(path: Path, stated: Stated) -> Contents:
     """Read a table of samples, with whatever stands above, below and beside it."""
-    text, used = read_text(path, encoding)
-    is_guess = used == USUAL_CODE_PAGE and not encoding and not text.isascii()
-    advice = f"It was read as Windows-1252; if that is wrong, {STATE_ENCODING}" * is_guess
-    text = _without_rows(text, skip_rows)
-    probe = probe_lines(text)
-    separator = separator or separator_of(probe, text, decimal)
-    contents = _read(text, probe, separator, decimal)
-    notes = [("Encoding", used), ("Separator", _MARKS.get(separator, repr(separator)))]
-    skipped = [("Passed over", f"the first {skip_rows} lines, as asked")] * bool(skip_rows)
-    return replace(contents, notes=[*notes, *skipped, *contents.notes], advice=advice)
+    return _found(*read_text(path, stated.encoding), stated).contents()
+
+
+def read_in_parts(path: Path, stated: Stated) -> Iterator[Contents]:
+    """Yield a long table in equal parts, each read as if it stood below the file's header."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        start = file.read(min(PART_BYTES, 2**20))
+        # UTF-16 cannot be cut at a byte, nor a channel in each row at a line.
+        if size <= 2 * PART_BYTES or b"\0" in start or start.count(b"\n") < 4 * MAX_CHANNELS:
+            yield read_delimited(path, stated)
+            return
+        file.seek(0)
+        header, before, count = b"", 0, size // PART_BYTES
+        for part in range(1, count + 1):
+            data = header + file.read(max(0, size * part // count - file.tell())) + file.readline()
+            table = _found(*decode(data, stated.encoding), stated)
+            table.lines_before = before
+            yield table.contents()
+            header = b"".join(islice(io.BytesIO(data), table.header_lines))
+            before += data.count(b"\n") - table.header_lines
 
 
 def read_rows(rows: list[Row], decimal: str | None = None, skip_rows: int = 0) -> Contents:
     """Read rows that are already split into cells, such as a sheet's."""
-    text = "\n".join("\t".join(cell.translate(_CELL_BREAKS) for cell in row) for row in rows)
-    text = _without_rows(text, skip_rows)
-    return _read(text, probe_lines(text), "\t", decimal)
+    text = _without_rows(_joined(rows), skip_rows)
+    return _table(text, probe_lines(text), "\t", decimal).contents()
+
+
+def _found(text: str, encoding: str, stated: Stated) -> TextTable:
+    is_guess = encoding == USUAL_CODE_PAGE and not stated.encoding and not text.isascii()
+    text = _without_rows(text, stated.skip_rows)
+    probe = probe_lines(text)
+    separator = stated.separator or separator_of(probe, text, stated.decimal)
+    table = _table(text, probe, separator, stated.decimal)
+    table.advice = f"It was read as Windows-1252; if that is wrong, {STATE_ENCODING}" * is_guess
+    table.notes += [("Encoding", encoding), ("Separator", _MARKS.get(separator, repr(separator)))]
+    if stated.skip_rows:
+        table.notes.append(("Passed over", f"the first {stated.skip_rows} lines, as asked"))
+    return table
+
+
+def _joined(rows: Iterable[Iterable[str]]) -> str:
+    return "\n".join("\t".join(cell.translate(CELL_BREAKS) for cell in row) for row in rows)
 
 
 def _without_rows(text: str, count: int) -> str:
@@ -63,20 +85,21 @@ def _without_rows(text: str, count: int) -> str:
     return "\n" * len(skipped) + text[sum(map(len, skipped)) :] if count else text
 
 
-def _read(text: str, probe: list[str], separator: str, decimal: str | None) -> Contents:
+def _table(text: str, probe: list[str], separator: str, decimal: str | None) -> TextTable:
     rows = list(split(probe, separator))
     widest = max(map(len, map(trimmed, rows)), default=0)
     if widest > MAX_CHANNELS and widest > len(list(islice(lines(text), widest))):
-        return read_rows(_transposed(list(map(trimmed, split(lines(text), separator)))), decimal)
+        text = _joined(_transposed(list(map(trimmed, split(lines(text), separator)))))
+        rows, separator = list(split(probe_lines(text), "\t")), "\t"
     labels: list[tuple[str, str]] = []
     columns = [list(filter(None, column)) for column in zip_longest(*rows, fillvalue="")]
     if any(decorations := list(map(Decoration.of, columns))):
         labels = [
             pair for each in decorations for pair in (each.headings() if each else [("", "")])
         ]
-        text = "\n".join(_undecorated(text, separator, decorations))
+        text = _joined(_undecorated(text, separator, decorations))
         rows, separator = list(split(probe_lines(text), "\t")), "\t"
-    return _Table(text, Shape.of(rows, separator, decimal), separator).contents(labels)
+    return TextTable(text, Shape.of(rows, separator, decimal), separator, labels)
 
 
 def _transposed(rows: list[Row]) -> list[Row]:
@@ -86,174 +109,7 @@ def _transposed(rows: list[Row]) -> list[Row]:
     return [*settings, *map(list, zip_longest(*long, fillvalue=""))]
 
 
-def _undecorated(text: str, separator: str, decorations: list[Decoration | None]) -> Iterator[str]:
+def _undecorated(text: str, separator: str, decorations: list[Decoration | None]) -> Iterator[Row]:
     for row in split(lines(text), separator):
         pairs = zip_longest(row, decorations[: len(row)])
-        values = (
-            value for cell, each in pairs for value in (each.values(cell) if each else [cell])
-        )
-        yield "\t".join(value.translate(_CELL_BREAKS) for value in values)
-
-
-@dataclass
-class _Table:
-    """One pass over a text whose rows of samples have a known shape."""
-
-    text: str
-    shape: Shape
-    separator: str
-    header: list[Row] = field(default_factory=list)
-    remarks: list[Row] = field(default_factory=list)
-    notes: list[tuple[str, str]] = field(default_factory=list)
-
-    def contents(self, labels: list[tuple[str, str]]) -> Contents:
-        """Return the columns. `labels` are the names and units that stood in their cells."""
-        text, shape = self.text, self.shape
-        above = list(islice(lines(text), shape.first_row(split(lines(text), self.separator))))
-        start = sum(map(len, above))
-        last = text[max(start, len(text) - _FOOTER_CHARS) :].splitlines(keepends=True)[:0:-1]
-        below = last[: shape.rows_in_footer(split(last, self.separator))][::-1]
-        self.header = [row for row in map(trimmed, split(above, self.separator)) if row]
-        self.notes.append(("Decimal mark", repr(shape.decimal)))
-        for number, line in enumerate(above, 1):
-            self._note(f"line {number}", line, "Header")
-        margins = (len("".join(margin).encode()) for margin in (above, below))
-        table, count, written, odd = _core.text.parse(
-            text, shape.letters, self.separator, shape.decimal, *margins
-        )
-        table, gaps = self._mended(table[:count], odd, written, len(above) + 1)
-        for line, row in zip(below, split(below, self.separator), strict=True):
-            self._note("below the samples", line)
-            self.remarks.append(row)
-        columns = {at: table[:, at] for at in range(shape.width) if written[at]}
-        return self._described(columns, gaps, labels, start)
-
-    def _note(self, place: str, line: str, topic: str = "Passed over") -> None:
-        if line.strip(f" \t\r\n{self.separator}") and len(self.notes) < _MOST_NOTES:
-            self.notes.append((topic, f"{place}: {' '.join(line[:200].split())}"))
-
-    def _mended(
-        self, table: Floats, odd: list[tuple[int, int, str]], written: list[bool], first_line: int
-    ) -> tuple[Floats, tuple[int, ...]]:
-        """Fill in or take out the rows that the core left, and find where the header came again."""
-        shape, repeated = self.shape, {row[0] for row in self.header if row[0]}
-        dropped, gaps, clean = list[int](), set(), {}
-        rows = map(trimmed, split((line for *_, line in odd), self.separator))
-        for (at, offset, _), row in zip(odd, rows, strict=True):
-            place = f"line {first_line + offset}"
-            is_header = row and (row[0] in repeated or row in self.header)
-            is_header = is_header and not shape.holds_samples(row)
-            if is_header or not row or row[0].startswith(("# ", "//", "%", ";")):
-                gaps |= {at - len(dropped)} if is_header else set()
-                dropped.append(at)
-                samples, remark = [], row
-            else:
-                samples, remark = shape.without_note(row)
-                if not at and not remark:
-                    samples, remark = samples[: shape.width], samples[shape.width :]
-                    if self.header:
-                        self.remarks += map(
-                            list, zip(self.header[-1][shape.width :], remark, strict=False)
-                        )
-                clean[at] = self._cleaned(samples, place)
-            if remark and row not in self.header and len(self.remarks) < _MOST_NOTES:
-                self.remarks.append(remark)
-            self._note(f"beside {place}" if samples else place, " ".join(remark))
-        if clean:
-            # A last column of zeros keeps a row in which everything is lost.
-            values, _, filled, _ = _core.text.parse(
-                "\t0\n".join([*clean.values(), ""]), shape.letters + "n", "\t", "."
-            )
-            table[list(clean)] = values[: len(clean), :-1]
-            written[:] = map(any, zip(written, filled, strict=False))
-        table = np.delete(table, dropped, axis=0) if dropped else table
-        return table, tuple(sorted(gaps - {0, len(table)}))
-
-    def _cleaned(self, row: Row, place: str) -> str:
-        """Return a row of samples as the core takes it, or say what is wrong with it."""
-        shape = self.shape
-        if any(map(cells.is_number, row[shape.width :])):
-            raise InputError(f"{place} has {len(row)} cells, and the others {shape.width}")
-        row = [cell.translate(_CELL_BREAKS) for cell in (row + [""] * shape.width)[: shape.width]]
-        for at in shape.numbers:
-            value = cells.sample(row[at], shape.decimal)
-            if value is None:
-                raise InputError(
-                    f"{place}, column {at + 1}: {row[at][:40]!r} is not a number; correct it, or "
-                    "if it is part of the header, pass over that with skip_rows (--skip-rows)"
-                )
-            row[at] = row[at] and repr(value if abs(value) < np.inf else np.nan)
-        for at in shape.timestamps:
-            row[at] = row[at] if cells.is_timestamp(row[at]) else ""
-        return "\t".join(row)
-
-    def _described(
-        self,
-        columns: dict[int, Floats],
-        gaps: tuple[int, ...],
-        labels: list[tuple[str, str]],
-        start: int,
-    ) -> Contents:
-        """Give parsed columns the names, units and rate that the rows around them state."""
-        shape = self.shape
-        for at in columns.keys() & shape.blanks:
-            if not np.isfinite(columns[at]).any():
-                del columns[at]
-        width = max(columns.keys() & {*shape.numbers, *shape.timestamps}, default=0) + 1
-        last = max(columns, default=0) + 1
-        # A last column of remarks may have no heading.
-        width = last if not self.header or len(self.header[-1]) >= last else width
-        leading = takewhile(lambda at: at not in columns or is_ramp(columns[at]), range(width))
-        header = parse_header(self.header, width, len(list(leading)), self.remarks)
-        top = islice(split(lines(self.text, start), self.separator), _NAMED_ROWS)
-        has_words = len(shape.numbers) < shape.width
-        first_rows = [row for row in top if len(row) >= width] if has_words else []
-        channels, time, once = [], header.shared.time, []
-        for at, (heading, own) in enumerate(zip(header.headings, header.own, strict=True)):
-            label, label_unit = labels[at] if at < len(labels) else ("", "")
-            name, unit = cells.name_and_unit(heading or label)
-            unit, values = (
-                label_unit or unit or header.units[at].strip("-"),
-                columns.get(at, np.empty(0)),
-            )
-            if at in shape.timestamps:
-                name, unit, values = "time", "s", unwrapped(values)
-                time = _first_time(first_rows, at, time)
-            elif at not in shape.numbers and len(values):
-                values = _words(values, [row[at] for row in first_rows])
-            elif cells.key(name) == "xvalue":
-                name, unit = "time", "s"  # LabVIEW's
-            elif at in shape.blanks and len(known := values[np.isfinite(values)]) == 1:
-                once.append((heading, f"{known[0]:.15e}"))
-                values = np.empty(0)
-            role = Role.SPECTRUM if own.is_spectrum or header.shared.is_spectrum else None
-            fs = own.fs or header.shared.fs
-            channels.append(
-                Channel(values, name or None, unit or None, fs, gaps, None, heading or None, role)
-            )
-        given_once = metadata.stated(once)
-        if given_once.fs:
-            channels = [replace(each, fs=each.fs or given_once.fs) for each in channels]
-        rpm = header.shared.rpm or given_once.rpm
-        return header.shared.contents(channels, time=time, rpm=rpm, notes=self.notes)
-
-
-def _first_time(rows: list[Row], column: int, stated: str | None) -> str | None:
-    """Return the first timestamp, with its date from its own cell or the one before, if any."""
-    if not rows:
-        return stated
-    day = rows[0][column - 1] if column else ""
-    written = dates.joined(None if cells.is_number(day) else day, rows[0][column])
-    return written if written and ":" not in written[:3] else stated
-
-
-def _words(codes: Floats, examples: list[str]) -> NDArray[Any]:
-    """Return a column of text from the core's codes, numbering the words that the examples lack."""
-    words = [word.translate(_CELL_BREAKS) for word in dict.fromkeys(examples) if word]
-    known = _core.text.parse("\n".join(words), "-", "\t", ".")[0][:, 0].tolist()
-    names = dict(zip(known, words, strict=False))
-    distinct, positions = np.unique(np.nan_to_num(codes), return_inverse=True)
-    named = [
-        names.get(code, f"#{at}" if code else "")[:40] for at, code in enumerate(distinct.tolist())
-    ]
-    return np.array(named, object)[positions]
+        yield [value for cell, each in pairs for value in (each.values(cell) if each else [cell])]
