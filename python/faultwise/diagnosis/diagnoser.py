@@ -248,7 +248,7 @@ class Diagnoser:
 
     def _judge_usable(self, measured: Sequence[Measurements]) -> Iterator[Diagnosis]:
         opinions = self.jury_.translated(self.jury_.panel.judge(measured))
-        joint, trust = self.jury_.deliberate(opinions)
+        joint, trust = self.jury_.deliberate(opinions, self.threshold)
         leaders = joint.argmax(axis=1).tolist()
         trusts = zip(*(own.tolist() for own in trust.values()), strict=True)
         for each, said, row, leader, trusted in zip(

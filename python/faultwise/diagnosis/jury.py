@@ -6,16 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from faultwise.arrays import Floats
+from faultwise.arrays import Floats, Indices
 from faultwise.diagnosis.joining import join
 from faultwise.diagnosis.labels import is_named
 from faultwise.diagnosis.panel import Opinions, Panel
 from faultwise.diagnosis.translation import Translation
 from faultwise.errors import PluginError
-from faultwise.plugins import Aggregator, Evidence, Fuser, checked
+from faultwise.plugins import Aggregator, Evidence, Finding, Fuser, checked
 
 MOST_RELIABLE = 0.99
 """No source is beyond contradiction."""
+
+_OWN_FAULT = 0.5
+_CONTRADICTED = 0.5
+"""Likeness to a class that never showed what was found is as likely to mislead as not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +64,13 @@ class Jury:
             raise PluginError(f"the plugin {name!r} returned beliefs that are no shares of 1")
         return beliefs
 
-    def deliberate(self, opinions: Sequence[Opinions]) -> tuple[Floats, dict[str, Floats]]:
+    def deliberate(
+        self, opinions: Sequence[Opinions], threshold: float
+    ) -> tuple[Floats, dict[str, Floats]]:
         """Return the joint beliefs, and the reliability of each source that had a say in them."""
         beliefs = np.array([self.beliefs_of(name, opinions) for name in self.reliabilities])
         trust = np.array([self._reliability(name, opinions) for name in self.reliabilities])
+        self._doubt_the_contradicted(trust, beliefs.argmax(axis=2), opinions, threshold)
         strongest = beliefs.max(axis=2, keepdims=True)
         trust *= strongest[..., 0] > 0
         joint = join(beliefs, trust)
@@ -80,6 +87,11 @@ class Jury:
 
     def objection(self, opinions: Opinions, label: int, threshold: float) -> str | None:
         """Say why a class cannot be the verdict if there are findings, and it explains none."""
+        if (finding := self._unexplained(opinions, label, threshold)) is None:
+            return None
+        return f"it shows {finding}, which {self.classes[label]} did not in training"
+
+    def _unexplained(self, opinions: Opinions, label: int, threshold: float) -> Finding | None:
         unexplained = None
         for name, said in opinions.items():
             translation = self.translations.get(name)
@@ -91,9 +103,24 @@ class Jury:
                     if shown or is_named(self.classes[label], fault):
                         return None
                 unexplained = unexplained or finding
-        if unexplained is None:
-            return None
-        return f"it shows {unexplained}, which {self.classes[label]} did not in training"
+        return unexplained
+
+    def _doubt_the_contradicted(
+        self, trust: Floats, leaders: Indices, opinions: Sequence[Opinions], threshold: float
+    ) -> None:
+        """Lower the trust in each source whose favourite class shows faults, but not those found."""
+        has_faults = np.zeros(len(self.classes), dtype=bool)
+        for translation in self.translations.values():
+            has_faults |= (translation.rules.beliefs[:-1] > _OWN_FAULT).any(axis=0)
+        learners = [
+            at for at, name in enumerate(self.reliabilities) if name not in self.translations
+        ]
+        for row, said in enumerate(opinions):
+            if any(opinion.findings for opinion in said.values()):
+                for at in learners:
+                    label = leaders.item(at, row)
+                    if has_faults[label] and self._unexplained(said, label, threshold):
+                        trust[at, row] *= _CONTRADICTED
 
     def _reliability(self, name: str, opinions: Sequence[Opinions]) -> Floats:
         """Aggregate the learnt reliability with those that the source gives for each recording."""

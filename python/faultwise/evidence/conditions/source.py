@@ -1,23 +1,15 @@
 """The known conditions as a source of evidence."""
 
-import math
 from collections.abc import Hashable, Sequence
 from itertools import groupby
 
 from faultwise.evidence.conditions.learning import learn_conditions
-from faultwise.evidence.conditions.observations import (
-    SAME_SPEED,
-    by_recording,
-    observe,
-    usual_speed,
-)
+from faultwise.evidence.conditions.observations import by_recording, observe, usual_speed
 from faultwise.evidence.conditions.wording import Comparison
 from faultwise.evidence.learnt_rules import SignatureRules, believed, descriptions_of, leading_rules
 from faultwise.plugins import Deferred, Opinion, Training
 from faultwise.signals.measurements import Measurements
 
-_AT_ANOTHER_SPEED = 0.8
-"""Its reliability when the nearest condition ran at another speed: a clear finding outweighs it."""
 _FAMILIAR = 0.85
 """Under this, it says why the recording is unfamiliar, in case that costs the verdict."""
 
@@ -59,13 +51,9 @@ class Conditions(SignatureRules):
         for each, beliefs, familiarity, nearest, degrees, *compared in rows:
             levels, distances, tolerances = compared
             words = Comparison(known, names, each.info, levels, distances, tolerances, nearest)
-            moved = (
-                abs(math.log(each.info.rpm or math.nan) - known.log_speeds[nearest]) > SAME_SPEED
-            )
             opinions.append(
                 Opinion(
                     dict(zip(classes, beliefs, strict=True)),
-                    (_AT_ANOTHER_SPEED,) if moved else (),
                     reason=words.why_unfamiliar() if familiarity < _FAMILIAR else None,
                     rules=Deferred(leading_rules, rules, degrees),
                     readings=Deferred(words.readings),
