@@ -33,6 +33,7 @@ def blobs():
 
 @parametrize_with_checks(
     [fw.PSBRBClassifier(), fw.PSBRBClassifier.paper(optimizer="lbfgs")],
+    expected_failed_checks=lambda _: {"check_classifiers_classes": "-1 means unlabelled"},
 )
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
@@ -45,15 +46,6 @@ def test_without_unlabelled_rows_it_is_a_plain_rule_base(blobs):
         model.predict_proba(X), fw.BRBClassifier().fit(X, y).predict_proba(X), atol=1e-6
     )
     assert model.rounds_ == []
-
-
-def test_minus_one_is_a_class_only_beside_one_alone(blobs):
-    X, y, given = blobs
-    signs = np.where(y == 0, -1, 1)
-    model = fit(X, signs)
-    assert model.classes_.tolist() == [-1, 1]
-    assert model.score(X[y == 0], signs[y == 0]) == 1
-    assert fit(X, given).score(X[y == 1], np.where(given == 1, 1, -1)[y == 1]) == 1
 
 
 def test_follows_classes_that_are_not_blobs():

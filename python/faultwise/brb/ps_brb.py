@@ -46,8 +46,7 @@ _UNFAMILIAR = 0.5
 class PSBRBClassifier(RuleClassifier):
     """Belief rules trained on a few labels and on pseudo-labels that survive a perturbation.
 
-    In `y`, -1, None and NaN mean "unlabelled". Without such rows this is a `BRBClassifier`. A `y`
-    of just -1 and 1 is two classes.
+    In `y`, -1, None and NaN mean "unlabelled". Without such rows this is a `BRBClassifier`.
 
     Parameters
     ----------
@@ -194,7 +193,7 @@ class PSBRBClassifier(RuleClassifier):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy on the rows that have a label."""
         predicted = self.predict(X)
-        known, labels = split_labels(y, self.classes_)
+        known, labels = split_labels(y)
         check_consistent_length(predicted, known, sample_weight)
         if not known.any():
             raise InputError("no row has a label to score against")

@@ -13,19 +13,12 @@ UNLABELLED = -1
 _MARKS = frozenset(["-1", "-1.0", "None", "nan", "<NA>", ""])
 
 
-def split_labels(y: ArrayLike, classes: Labels | None = None) -> tuple[Mask, Labels]:
-    """Return which rows have a label, and those labels in the type that they have on their own.
-
-    -1 is a label only if it is among a fitted model's `classes` or, given none, if `y` holds just
-    -1 and 1. That is the usual way to write two classes, and would otherwise leave only one.
-    """
+def split_labels(y: ArrayLike) -> tuple[Mask, Labels]:
+    """Return which rows have a label, and those labels in the type that they have on their own."""
     # A nullable pandas column of whole numbers would otherwise turn into floats.
     given = np.asarray(y, dtype=object) if hasattr(getattr(y, "dtype", None), "na_value") else y
     labels = column_or_1d(np.asarray(given), warn=True)
     known: Mask = ~np.isin(np.strings.strip(labels.astype(str)), list(_MARKS))
-    named = labels if classes is None else classes
-    if named.dtype.kind in "if" and np.unique(named).tolist() == [-1, 1]:
-        known |= labels == -1
     labels = labels[known]
     if labels.dtype == object:
         labels = np.array(labels.tolist())
