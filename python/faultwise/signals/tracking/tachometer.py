@@ -108,7 +108,8 @@ def _periods(times: Floats) -> Floats:
     middles, inner = starts + width / 2 - 1, min(width // 2, len(starts) - 1)
     logs = np.pad(np.log(periods), (inner, inner), "reflect", reflect_type="odd")
     middles = np.pad(middles, (inner, inner), "reflect", reflect_type="odd")
-    return np.exp(np.interp(range(len(times) - 1), middles, logs))
+    at_intervals: Floats = np.interp(range(len(times) - 1), middles, logs)
+    return np.exp(at_intervals)
 
 
 def _numbered(times: Floats) -> Pulses:
