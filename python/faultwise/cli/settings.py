@@ -11,7 +11,10 @@ from faultwise.errors import InputError
 
 
 def read_settings(
-    config: Path | None, evidence: list[str] | None, healthy: list[str] | None, **names: str | None
+    config: Path | None,
+    evidence: list[str] | None = None,
+    healthy: list[str] | None = None,
+    **names: str | None,
 ) -> dict[str, Any]:
     """Return the arguments of a `Diagnoser`. `names` are those of --model and --denoiser."""
     settings: dict[str, Any] = {"random_state": 0} | (_read_toml(config) if config else {})

@@ -38,7 +38,7 @@ def action(diagnosis: "Diagnosis") -> str:
     doubtful = any(problem.kind in _SENSOR for problem in diagnosis.problems)
     if doubtful and not diagnosis.findings and diagnosis.level in ("normal", "watch"):
         return _OTHERWISE["unusable"]
-    if diagnosis.level == "normal" and diagnosis.reliabilities and not diagnosis.healthy:
+    if diagnosis.level == "normal" and not (diagnosis.screened or diagnosis.healthy):
         return "Judge the class yourself, or tell the model which of its classes are healthy."
     faults = [finding.fault for finding in diagnosis.findings]
     if not faults and diagnosis.verdict is not None and not diagnosis.healthy:

@@ -108,7 +108,7 @@ class Jury:
     def _doubt_the_contradicted(
         self, trust: Floats, leaders: Indices, opinions: Sequence[Opinions], threshold: float
     ) -> None:
-        """Lower the trust in each source whose favourite class shows faults, but not those found."""
+        """Doubt each source whose favourite class shows faults, but not those that are found."""
         has_faults = np.zeros(len(self.classes), dtype=bool)
         for translation in self.translations.values():
             has_faults |= (translation.rules.beliefs[:-1] > _OWN_FAULT).any(axis=0)

@@ -41,7 +41,7 @@ def rank(diagnosis: Diagnosis) -> tuple[float, ...]:
 
 def is_trained(diagnosis: Diagnosis) -> bool:
     """Whether the verdict chooses between a model's classes, and is not just the first finding."""
-    return bool(diagnosis.reliabilities)
+    return not diagnosis.screened
 
 
 def headline(diagnosis: Diagnosis) -> str:
