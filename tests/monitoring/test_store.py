@@ -18,7 +18,7 @@ import faultwise as fw
 from faultwise.monitoring import store
 from faultwise.plugins import Opinion, Plugin
 from faultwise.signals.measurements import Measurement
-from tests.monitoring.series import DAY, START, faults, levels, noise, series, simulated
+from tests.monitoring.series import DAY, FS, START, faults, levels, noise, series, simulated
 
 ROOT = Path(__file__).parents[2]
 WEARING = series([1] * 22 + [2] * 4 + [0.001, 2])
@@ -94,6 +94,19 @@ def test_two_recordings_cannot_share_a_point_and_a_time():
     with pytest.raises(fw.InputError, match="pump/drive end already has a different recording"):
         monitor.add([noise(0), noise(0, seed=1), noise(1)])
     assert len(monitor.history()) == 2
+
+
+def test_a_file_is_read_again_only_if_it_changed(tmp_path, monkeypatch):
+    monitor, file = fw.Monitor(), tmp_path / "latest.csv"
+    row = fw.ManifestRow(file, fs=FS)
+    for day, samples in ((1, 2048), (2, 2048), (2, 4096)):
+        np.savetxt(
+            file, noise(0).signal[:samples], header=f"Time: 2024-01-0{day} 08:00", comments=""
+        )
+        assert [each.new for each in monitor.stream([row])] == [True]
+    assert [state.time.day for state in monitor.history()] == [1, 2]
+    monkeypatch.delattr(fw.ManifestRow, "load")
+    assert [each.new for each in monitor.stream([row])] == [False]
 
 
 def test_a_recording_needs_a_time():

@@ -25,7 +25,7 @@ def write_manifest(store: Store, path: str | os.PathLike[str]) -> None:
 def _rows(store: Store, point: Point, folder: Path) -> Iterator[dict[str, Any]]:
     feedback = store.feedback(point)
     for visit, state, _ in store.history(point):
-        if visit.path is None or visit.size is None or state.level in IDLE:
+        if visit.path is None or visit.stamp is None or state.level in IDLE:
             continue
         file = Path(visit.path)
         label, labelled_by = _label(state, feedback)

@@ -34,9 +34,9 @@ def known_time(
     """Return the time of a manifest's row whose file the store has, and need not read again."""
     if not isinstance(source, ReadingOptions):
         return None
-    path, size = file_of(source)
+    path, stamp = file_of(source)
     old = store.visit(point, source.time) if source.time else store.visit_from(point, path)
-    if not old or (old.path, old.size) != (path, size) or source.time not in (None, old.time):
+    if not old or (old.path, old.stamp) != (path, stamp) or source.time not in (None, old.time):
         return None
     return old.time if _says_nothing_new(old, said) else None
 

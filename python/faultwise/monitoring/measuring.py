@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -61,12 +62,14 @@ class Measurer:
 
     def _measure(self, jobs: Sequence[Job]) -> list[Measured]:
         results: list[Measured] = []
+        files = [file_of(job.source) for job in jobs]  # first, in case one changes as it is read
         for batch in batches(map(_load, jobs)):
             diagnoses = self.screener.judge(self.screener.panel.measure(batch))
             verdicts = self.model.diagnose(batch) if self.model else [None] * len(batch)
             for recording, diagnosis, verdict in zip(batch, diagnoses, verdicts, strict=True):
                 source, remembered = jobs[len(results)]
                 visit = _visit(recording, diagnosis)
+                visit.path, visit.stamp = files[len(results)]
                 visit.facts = {**remembered, **facts.stated(source)}
                 if verdict:
                     _add_verdict(visit, verdict)
@@ -75,12 +78,15 @@ class Measurer:
         return results
 
 
-def file_of(source: object) -> tuple[str | None, int | None]:
-    """Return the absolute path of a recording's file and its bytes, if it has one."""
-    path = getattr(source, "path", None)
-    if path is None or not os.path.isfile(path):  # noqa: PTH113 - it takes any text
-        return path and str(path), None
-    return os.path.abspath(path), os.path.getsize(path)  # noqa: PTH100, PTH202
+def file_of(source: object) -> tuple[str | None, str | None]:
+    """Return the absolute path of a recording's file, and a stamp that changes when it does."""
+    if (path := getattr(source, "path", None)) is None:
+        return None, None
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):  # it is only a name
+        return str(path), None
+    return os.path.normpath(Path(path).absolute()), f"{status.st_size} {status.st_mtime_ns}"
 
 
 def _load(job: Job) -> Recording:
@@ -95,7 +101,7 @@ def _load(job: Job) -> Recording:
 
 def _named(source: object, message: str) -> str:
     path = getattr(source, "path", None)
-    named = path is None or os.path.basename(path) in message  # noqa: PTH119
+    named = path is None or Path(path).name in message
     return message if named else f"{path}: {message}"
 
 
@@ -110,7 +116,6 @@ def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:
     # A speed that was only guessed must not move a changed machine to a fresh baseline.
     visit.rpm = measured.rpm if info.rpm or recording.tachometer is not None else None
     visit.load = _load_of(recording.metadata)
-    visit.path, visit.size = file_of(recording)
     visit.digest = hashlib.sha256(np.ascontiguousarray(recording.signal).data).hexdigest()[:16]
     visit.measurements = {
         name: _thinned(each)

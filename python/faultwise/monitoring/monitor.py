@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
+from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -277,7 +278,7 @@ class _Place(NamedTuple):
 
 def time_order(sources: Sequence[object]) -> list[int]:
     """Return the positions of recordings by time. Those whose time is in their file come last."""
-    names = (os.path.basename(getattr(source, "path", None) or "") for source in sources)  # noqa: PTH119
+    names = (Path(getattr(source, "path", None) or "").name for source in sources)
     times = [
         getattr(source, "time", None) or dates.in_name(name, getattr(source, "date_order", None))
         for source, name in zip(sources, names, strict=True)

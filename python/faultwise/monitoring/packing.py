@@ -49,7 +49,7 @@ def pack_visit(visit: Visit) -> tuple[str, bytes]:
         ],
         "setup": [visit.fs, visit.unit, visit.channels, visit.duration],
         "running": [visit.rpm, visit.load],
-        "file": [visit.path, visit.size, visit.digest],
+        "file": [visit.path, visit.stamp, visit.digest],
         "facts": visit.facts,
         "values": {name: [numbers(m.values), m.unit, m.version] for name, m in singles.items()},
     }
@@ -73,7 +73,7 @@ def unpack_visit(summary: str, details: bytes | None = None) -> Visit:
         duration,
     )
     visit.rpm, visit.load = kept["running"]
-    visit.path, visit.size, visit.digest = kept["file"]
+    visit.path, visit.stamp, visit.digest = kept["file"]
     visit.facts = kept["facts"]
     for name, (values, its_unit, version) in kept["values"].items():
         visit.measurements[name] = Measurement(np.array(values, float), its_unit, version=version)

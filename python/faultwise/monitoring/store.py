@@ -29,7 +29,7 @@ MIGRATIONS = (
         """CREATE TABLE visits (
             point INTEGER NOT NULL, time INTEGER NOT NULL, file TEXT, summary TEXT NOT NULL,
             details BLOB NOT NULL, UNIQUE (point, time))""",
-        "CREATE INDEX files ON visits (point, file)",
+        "CREATE INDEX files ON visits (point, file, time)",
         """CREATE TABLE feedback (
             point INTEGER NOT NULL, time INTEGER NOT NULL, said TEXT NOT NULL)""",
         "CREATE INDEX feedback_in_time ON feedback (point, time)",
@@ -132,8 +132,9 @@ class Store:
         return unpack_visit(*rows[0]) if rows else None
 
     def visit_from(self, point: Point, path: str | None) -> Visit | None:
-        """Return a recording that was read from this file, if there is one."""
-        query = f"SELECT summary FROM visits WHERE point = {_POINT} AND file = ? LIMIT 1"
+        """Return the newest recording that was read from this file, if there is one."""
+        query = f"""SELECT summary FROM visits WHERE point = {_POINT} AND file = ?
+            ORDER BY time DESC LIMIT 1"""
         rows = self._run(query, *point, as_text(path))
         return unpack_visit(*rows[0]) if rows else None
 

@@ -30,8 +30,8 @@ class Visit:
 
     Attributes
     ----------
-    path, size, digest
-        Its file and that file's bytes, and a hash of its samples.
+    path, stamp, digest
+        Its file, that file's size and date of change, and a hash of its samples.
     facts
         What the user said about the point, with this recording or earlier.
     fs, unit, channels, duration
@@ -54,7 +54,7 @@ class Visit:
     rpm: float | None = None
     load: float | str | None = None
     path: str | None = None
-    size: int | None = None
+    stamp: str | None = None
     digest: str = ""
     facts: Mapping[str, Any] = field(default_factory=dict)
     measurements: dict[str, Measurement] = field(default_factory=dict)
