@@ -5,7 +5,7 @@ CORE := pyproject.toml Cargo.toml Cargo.lock $(shell find rust_core -type f)
 
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: install demo test lint api bench bench-smoke check-wheel
+.PHONY: install demo test lint api bench bench-smoke check-wheel check-lowest
 
 install: .venv/installed  ## Set up .venv, with faultwise built in release mode
 
@@ -42,6 +42,15 @@ check-wheel: .venv/bin/python  ## Build the sdist, a wheel from it, and run the 
 	$(BIN)/python -m build
 	build/wheel/bin/pip install --quiet dist/*.whl
 	cd build/wheel && bin/faultwise demo
+
+# Old releases warn about the newer libraries beneath them, which is no fault of ours.
+check-lowest: check-wheel  ## Test that wheel with the lowest declared version of each dependency
+	$(BIN)/python .ci/lowest_versions.py > build/lowest.txt
+	build/wheel/bin/pip install --quiet --no-compile --constraint build/lowest.txt \
+		"$$(ls dist/*.whl)[formats]" hypothesis pandas pytest
+	build/wheel/bin/pytest -o filterwarnings= --disable-warnings \
+		tests/io tests/released tests/cli/test_inspect.py tests/cli/test_outputs.py
+	cd build/wheel && bin/faultwise --help && bin/faultwise screen --help && bin/faultwise demo
 
 .venv/bin/python:
 	$(PYTHON) -m venv .venv
