@@ -12,7 +12,7 @@ from faultwise.report.wording import capital
 _FIRST = ("rms", "velocity_rms", "band_levels", "velocity_1x", "amplitude_1x", "kurtosis")
 # These are shown only when a finding rests on them. Any other measurement, such as a plugin's, is.
 _DETAILS = re.compile(
-    r"(inner|outer|ball|cage|bearing|gear|velocity|amplitude|envelope|sensor)_.*|peak|skewness|unbroken_turns|.*_order"
+    r"(inner|outer|ball|cage|bearing|shaft|wheel|velocity|amplitude|envelope|sensor)_.*|peak|skewness|unbroken_turns|.*_order"
 )
 
 
