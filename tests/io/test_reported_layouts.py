@@ -105,6 +105,28 @@ STATES_ITS_RATE = {
         ("acc_x", "acc_y"),
         None,
     ),
+    "a motion unit's short names": (
+        "fs=5000\n" + rows("ax: {x} ay: {y} gx: {x} mz: {y} tmp: 25.5"),
+        ("ax", "ay"),
+        None,
+    ),
+    "other units": ("t,x,y,p [psi],q [kW]\n" + rows("{t},{x},{y},{x},{y}"), ("x", "y"), None),
+    "a stamped header": (
+        "10:20:29.000 -> Starting\n10:20:29.500 -> x,y\n" + rows("10:20:30.{us:06} -> {x},{y}"),
+        ("x", "y"),
+        None,
+    ),
+    "a space after the sign": (rows("{t},{x:=+8},{y:=+8}"), None, None),
+    "settings above JSON Lines": (
+        '{"fs":5000}\n' + rows('{{"x":"{x}","y":{y}}}'),
+        ("x", "y"),
+        None,
+    ),
+    "a DataFrame in JSON": (
+        pd.DataFrame({"t": np.arange(N) / FS, "x": X, "y": XY[:, 1]}).to_json(),
+        ("x", "y"),
+        None,
+    ),
     "a first line cut short": ("31,0.2\n" + rows("{t},{x},{y}"), None, None),
     "one unit is not lent": ("t,a1 [g],a2\n" + rows("{t},{x},{y}"), ("a1", "a2"), None),
     "labview with commas": (

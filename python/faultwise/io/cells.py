@@ -16,7 +16,7 @@ _MINUS = "\u2212\u2013"
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands}{_SPACES}]\d{{3}})+|\d+)"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-    return re.compile(rf"[-+{_MINUS}]?{digits}(?:[eEdD][-+{_MINUS}]?\d+)?", re.ASCII)
+    return re.compile(rf"(?:[-+{_MINUS}] {{0,8}})?{digits}(?:[eEdD][-+{_MINUS}]?\d+)?", re.ASCII)
 
 
 def _plain(decimal: str, thousands: str) -> dict[int, str | None]:
@@ -41,7 +41,7 @@ _TIMESTAMP = re.compile(
 _BRACKETED = re.compile(r"[\[({\uff08]([^\[\](){}]*)[\])}\uff09]$")
 _BEFORE_UNIT = re.compile(r"\s+in\s+|\s*[/,]\s*|[\s_]+")
 # After a name these are a position, a direction or a word, as in "Sensor A", "DE_V" or "motor_in".
-_NO_SUFFIX = {"a", "n", "v", "m", "in", "ft", "un", "ge", "gs"}
+_NO_SUFFIX = {"a", "n", "v", "w", "m", "in", "ft", "un", "ge", "gs"}
 _LONGEST_HEADING = 200
 _WITH_UNIT = re.compile(rf"([-+{_MINUS}]?[\d.,{_SPACES}]++(?:[eE][-+]?\d++)?+)\s*+(\D.*)")
 

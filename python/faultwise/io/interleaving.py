@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from faultwise.io import cells
 from faultwise.io.contents import HEAD, Channel
-from faultwise.io.roles import IDENTITY
+from faultwise.io.roles import IDENTITY, TALLY
 
 MOST_SENSORS = 64
 _LONGEST_CYCLE = 8
@@ -56,7 +56,7 @@ def _tells_sensors(channel: Channel) -> bool:
         head = channel.values[:HEAD]
         takes_turns = 4 * np.count_nonzero(head[1:] != head[:-1]) > len(head)
         return bool(takes_turns and len(np.unique(head)) <= min(MOST_SENSORS, len(head) // 4))
-    return not channel.name and _counts_round(channel.values[:64])
+    return not TALLY.fullmatch(cells.key(channel.name or "")) and _counts_round(channel.values[:64])
 
 
 def _counts_round(values: NDArray[Any]) -> bool:

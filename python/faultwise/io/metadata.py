@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from faultwise.errors import InputError
@@ -72,8 +72,8 @@ class Metadata:
 
     def contents(self, channels: Sequence[Channel], **others: Any) -> Contents:
         """Return the contents of a file that says this about all of these channels."""
-        said = {"rpm": self.rpm, "unit": self.unit, "time": self.time, "bearing": self.bearing}
-        return Contents(channels, **said | others)
+        said = Contents(channels, self.rpm, self.unit, time=self.time, bearing=self.bearing)
+        return replace(said, **others)
 
 
 def stated(pairs: Iterable[tuple[str, object]]) -> Metadata:

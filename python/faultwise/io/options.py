@@ -92,7 +92,7 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that were given, with text turned into the value that it spells."""
     if unknown := given.keys() - NAMES:
         raise InputError(f"there is no option {min(unknown)!r}; choose from {', '.join(NAMES)}")
-    options = {
+    options: dict[str, Any] = {
         name: _parsed(name, value) if isinstance(value, str) and name in _PARSERS else value
         for name, value in given.items()
         if value is not None

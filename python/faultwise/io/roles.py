@@ -27,7 +27,7 @@ _CLOCK = re.compile(
 _INDEX = {"", "n", "i", "no", "nr", "idx", "row", "sample", "count"}
 _CLOCK_PART = {"h", "hr", "m", "min", "s", "sec"}
 _FREQUENCY = re.compile(r"k?hz|cpm|freq(uency|uencies|uenz)?|orders?|频率|周波数|частота")
-_TALLY = re.compile(r"(packet|frame|sample)?counter|packet(no|number)?|seq(uence)?(no|number)?")
+TALLY = re.compile(r"(packet|frame|sample)?counter|packet(no|number)?|seq(uence)?(no|number)?")
 
 # Each is a whole word of a name. Chinese and Japanese put no spaces between words.
 _TACHOMETER = re.compile(r"tach\w*|(key)?phasor|encoder|ppr|ttl|键相\w*")
@@ -36,12 +36,13 @@ _VIBRATION = re.compile(
     r"acc|acce\w+|vib\w*|beschleunigung|velocity|displacement|\w*(加速度|振动)\w*"
 )
 _MOTION = re.compile(
-    r"gyr(o|os|oscopes?)?[xyz]?|angular|magn(et\w*)?|quat(ernion)?|euler|orientation"
+    r"gyr(o|os|oscopes?)?[xyz]?|angular|magn(et\w*)?|quat(ernion)?|euler|orientation|absolute|resultant"
     r"|角[速度]\w*|磁场\w*|四元数\w*"
 )
 _FIRST_WORD = re.compile(
-    r"temp|temperature?|humidity|battery|(lat|long|alt)itude|温度\w*|температура|gravity"
+    r"te?mp|temperature?|humidity|battery|(lat|long|alt)itude|温度\w*|температура|gravity"
 )
+_OTHER_AXIS = re.compile(r"[gmwhb][xyz]|q[0-3wxyz]")
 _AXIS_OF = re.compile(r"pos|position|mag|rotation|angle|roll|pitch|yaw")
 _SENSOR = re.compile(r"mic|microphone|sound|force|current|pressure")
 _CONDITION = re.compile(r"load|torque|trigger")
@@ -50,7 +51,7 @@ _CATEGORY = re.compile(
 )
 _BY_QUANTITY = dict.fromkeys(("pressure", "force", "current"), Role.SENSOR)
 _BY_QUANTITY |= dict.fromkeys(
-    ("turning", "angle", "magnetic field", "torque", "°C", "°F", "%", "dB"), Role.OTHER
+    ("turning", "angle", "magnetic field", "torque", "power", "°C", "°F", "%", "dB"), Role.OTHER
 )
 _GLANCE = 256
 
@@ -70,6 +71,12 @@ def assign(channels: Sequence[Channel]) -> list[Role]:
             roles[:position] = [Role.COUNTER if r is Role.SIGNAL else r for r in roles[:position]]
         elif role is Role.SIGNAL and not _is_clock_part(channel):
             break
+    if {"ax", "ay", "az"} & {_key(channel) for channel in channels}:
+        # Beside those, gx is a gyroscope's. On its own it may be an acceleration in g.
+        roles = [
+            Role.OTHER if _OTHER_AXIS.fullmatch(_key(c)) else r
+            for c, r in zip(channels, roles, strict=True)
+        ]
     _set_aside_by_shape(channels, roles)
     return roles
 
@@ -154,7 +161,7 @@ def _role(channel: Channel, is_first: bool) -> Role:
         return Role.TIME if is_time else Role.COUNTER
     if _CLOCK.fullmatch(key) or (quantity == "time" and _is_steady(head)):
         return Role.COUNTER
-    if is_rate_key(key) or _TALLY.fullmatch(key) or (IDENTITY.fullmatch(key) and _is_steady(head)):
+    if is_rate_key(key) or TALLY.fullmatch(key) or (IDENTITY.fullmatch(key) and _is_steady(head)):
         return Role.OTHER
     return named or (Role.OTHER if quantity == "frequency" else Role.SIGNAL)
 

@@ -65,7 +65,7 @@ def rate_and_gaps(
 
     `is_time` is False for a column that rises, but may be a mere counter.
     """
-    header = stated if isinstance(stated, Rate) else stated and Rate(stated, "its header")
+    header = stated if isinstance(stated, Rate) else Rate(stated, "its header") if stated else None
     if given and header:
         meant = header if header.sure else _nearest(header, given)
         if abs(given / meant - 1) > AGREEMENT + header.error:

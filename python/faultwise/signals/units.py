@@ -31,13 +31,15 @@ _UNITS = {
             ("s", "time", "mµn"),
             ("Hz", "frequency", "k"),
             ("Pa", "pressure", "k"),
+            ("W", "power", "k"),
             ("N", "force", "k"),
         )
         for prefix in ("", *prefixes)
     },
     "min": ("time", 60.0),
     "rpm": ("frequency", 1 / 60),
-    "bar": ("pressure", 1e5),
+    **{unit: ("pressure", size) for unit, size in (("hPa", 1e2), ("bar", 1e5), ("psi", 6894.757))},
+    "lbf": ("force", 4.448222),
     "°/s": ("turning", 1 / 360),
     "rad/s": ("turning", 1 / math.tau),
     "°": ("angle", math.tau / 360),

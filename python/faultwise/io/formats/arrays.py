@@ -100,11 +100,11 @@ def contents_of(tree: Any) -> Contents:
         own = _nearest(around[:-1]).unit
         channel = Channel(np.empty(0), name or None, own or unit, stated.fs, alias=whole or None)
         channels += _columns(array, channel, [pair for scope in around for pair in scope])
-    shared = Metadata(unit=_nearest([settings[()]]).unit)
+    shared: dict[str, Any] = {"unit": _nearest([settings[()]]).unit}
     for fact in ("rpm", "time", "bearing"):
         values = {getattr(each, fact) for each in said} - {None}
-        shared = replace(shared, **{fact: values.pop() if len(values) == 1 else None})
-    return shared.contents([*channels, *words], notes=notes)
+        shared[fact] = values.pop() if len(values) == 1 else None
+    return Contents([*channels, *words], notes=notes, **shared)
 
 
 def leaves_of(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -119,7 +119,7 @@ def leaves_of(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
         title = next((value[key] for key in TITLE_FIELDS if key in value), None)
         for key, inner in value.items():
             titled = isinstance(title, str) and title and key.lower() in _VALUE_FIELDS
-            yield from leaves_of(inner, (*place, title if titled else key))
+            yield from leaves_of(inner, (*place, str(title) if titled else key))
     elif isinstance(value, list) or getattr(value, "dtype", None) == np.dtype(object):
         items = value if isinstance(value, list) else value.ravel().tolist()
         if items and all(isinstance(item, str | bytes) for item in items):

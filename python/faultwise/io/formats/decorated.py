@@ -56,13 +56,17 @@ class Decoration:
     def values(self, cell: str) -> list[str]:
         """Return the values in a cell of this column, or else the cell as it is."""
         parts = _VALUES[self.decimal].split(cell[:_LONGEST_CELL])
-        return parts[1::2] if tuple(map(str.strip, parts[::2])) == self.words else [cell]
+        if tuple(map(str.strip, parts[::2])) == self.words:
+            return parts[1::2]
+        if len(parts) > 2 and cells.is_timestamp(parts[1]):  # a terminal stamps the header too
+            return ["".join(parts[2:]).strip().removeprefix(self.words[1]).strip()]
+        return [cell]
 
     def headings(self) -> list[tuple[str, str]]:
         """Return the name and the unit that stand beside each value, or "" for none."""
         found = []
         for before, after in zip(self.words, self.words[1:], strict=False):
-            name = re.search(r"([^\s,;\[(]+) ?[:=]$", before)
+            name = re.search(r"([^\s,;:=\[({'\"]++)['\"]? ?[:=]$", before)
             unit = next(iter(after.split()), "").strip(",;[]()")
             found.append((name[1] if name else "", unit if cells.is_unit(unit) else ""))
         return found

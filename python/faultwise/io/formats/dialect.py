@@ -58,7 +58,7 @@ def separator_of(probe: list[str], text: str, decimal: str | None) -> str:
 
     inside = "".join(line.strip(" \r\n") for line in probe)
     present = [mark for mark in _SEPARATORS if mark in inside]
-    if " " in present and re.search(r"[;|]|[^\d\s],|\d, ", inside):
+    if " " in present and re.search(r"[;|]|[^\d\s],|\d, |->.*,", inside[:_LONGEST_LINE]):
         present.remove(" ")  # it only pads the cells, or parts a number from its unit
     if len(present) > 1:
         present = [max(present, key=merit)]

@@ -60,7 +60,7 @@ def parse_header(rows: list[Row], width: int, clocks: int, notes: list[Row]) -> 
         # Beyond the samples' columns, a setting's value may stand below its name.
         shared += zip(upper[width:], lower[width:], strict=False)
     bare = {cell.lower() for cell in (rows[-1] if rows else ())}
-    is_names = not all(map(cells.is_unit, units)) or bare & {"a", "v", "n", "m"}
+    is_names = not all(map(cells.is_unit, units)) or bare & {"a", "v", "n", "m", "w"}
     if not headings and len(set(units)) == width and is_names and len(rows[-1]) == width:
         headings, units = units, []  # names that look like units, such as t, a and rpm
     blank = [""] * width

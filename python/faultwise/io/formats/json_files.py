@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from faultwise.errors import InputError
+from faultwise.io import cells
 from faultwise.io.contents import Contents
 from faultwise.io.decoding import read_text
 from faultwise.io.formats.arrays import SHORTEST_SIGNAL, TITLE_FIELDS, contents_of
+from faultwise.io.formats.rows import from_words
 
+_MOST_AXES = 9  # of a motion unit; a longer list in a record is a block of samples
 _SPACE = re.compile(r"\s*+")
 
 
@@ -38,6 +41,8 @@ def read_json(path: Path, encoding: str | None = None) -> Contents:
 
 def _as_arrays(value: Any) -> Any:
     """Turn each list of numbers, rows or records into arrays, with NaN for what is missing."""
+    if isinstance(value, dict) and len(value) >= SHORTEST_SIGNAL and all(map(str.isdecimal, value)):
+        return _as_arrays(list(value.values()))  # as pandas writes a column, by its index
     if isinstance(value, dict):
         return {key: _as_arrays(inner) for key, inner in value.items()}
     if not isinstance(value, list):
@@ -57,21 +62,24 @@ def _as_arrays(value: Any) -> Any:
         return np.array(rows, np.float64)
     if kinds <= {int, float}:
         return np.array(value, np.float64)
-    return ["" if item is None else str(item) for item in value]
+    words = ["" if item is None else str(item) for item in value]
+    return from_words(words, "").values if all(map(cells.is_number, words[:8])) else words
 
 
 def _from_records(records: list[dict[str, Any]]) -> Any:
     if len(records) == 1:
         return _as_arrays(records[0])
     if any(map(_holds_a_signal, records)):
-        keys = (*TITLE_FIELDS, "axis", "channel", "sensor")
-        titles = [next((str(each[key]) for key in keys if key in each), "") for each in records]
+        fields = (*TITLE_FIELDS, "axis", "channel", "sensor")
+        titles = [next((str(each[key]) for key in fields if key in each), "") for each in records]
         if len(set(titles)) < len(titles):
             raise InputError(
                 f"each of its {len(records):,} records holds a block of samples, and nothing says "
                 "that they are channels of one recording; save each recording as a file"
             )
         return [_as_arrays(each | {"name": t}) for each, t in zip(records, titles, strict=True)]
+    if not records[0].keys() & records[1].keys() and records[1].keys() == records[-1].keys():
+        return _as_arrays(records[0]) | _from_records(records[1:])  # settings, then the samples
     keys = dict.fromkeys(key for record in records for key in record)
     return {key: _as_arrays([record.get(key) for record in records]) for key in keys}
 
@@ -79,4 +87,4 @@ def _from_records(records: list[dict[str, Any]]) -> Any:
 def _holds_a_signal(value: Any) -> bool:
     if isinstance(value, dict):
         return any(map(_holds_a_signal, value.values()))
-    return isinstance(value, list) and len(value) >= SHORTEST_SIGNAL
+    return isinstance(value, list) and len(value) > _MOST_AXES

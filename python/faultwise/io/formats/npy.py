@@ -33,7 +33,7 @@ def read_numpy(path: Path) -> Contents:
     with path.open("rb") as file:
         is_single = file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX
     if is_single:
-        return contents_of(_array(partial(path.open, "rb"), size, _WHOLE))
+        return contents_of(_array(lambda: path.open("rb"), size, _WHOLE))
     archive = zipfile.ZipFile(path)
     names = [name for name in archive.namelist() if name.endswith(".npy")]
     return contents_of(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from faultwise.arrays import Floats
+from faultwise.arrays import Floats, as_floats
 from faultwise.errors import import_extra
 from faultwise.io import cells, metadata
 from faultwise.io.contents import HEAD, Channel, Contents, Stored, check_count
@@ -67,4 +67,4 @@ def _floats(column: Any) -> Floats:
         column = column.cast(f"int{column.type.bit_width}")
     column = column.cast("float64", safe=False)
     # Arrow's own conversion imports pandas wherever that is installed, which takes a second.
-    return np.from_dlpack(column.fill_null(np.nan) if column.null_count else column)
+    return as_floats(np.from_dlpack(column.fill_null(np.nan) if column.null_count else column))

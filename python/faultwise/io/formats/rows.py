@@ -81,7 +81,8 @@ class Shape:
         filled = [(at, row[at]) for at in columns if at < len(row) and row[at].strip("-")]
         for at, cell in filled:
             if at in self.timestamps:
-                return cells.is_timestamp(cell)
+                values = [other for place, other in filled if place in self.numbers]
+                return cells.is_timestamp(cell) and (not values or any(map(_is_sample, values)))
             if cells.is_number(cell):
                 return True
             if not cells.is_lost(cell):

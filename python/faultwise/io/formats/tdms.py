@@ -1,7 +1,6 @@
 """LabVIEW's TDMS files."""
 
 from dataclasses import replace
-from datetime import UTC
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -61,8 +60,7 @@ def read_tdms(path: Path) -> Contents:
             )
             first = first or (stated, properties.get("wf_start_time"))
     stated, start = first or (metadata.Metadata(), None)
-    is_time = isinstance(start, np.datetime64)
-    time = start.astype("M8[us]").item().replace(tzinfo=UTC) if is_time else stated.time
+    time = f"{start.astype('M8[us]')}Z" if isinstance(start, np.datetime64) else stated.time
     return stated.contents(channels, unit=None, time=time)
 
 

@@ -81,10 +81,10 @@ class TextTable:
             place = f"line {first_line + offset}"
             is_header = row and (row[0] in repeated or row in self.header)
             is_header = is_header and not shape.holds_samples(row)
-            if is_header or not row or row[0].startswith(("# ", "//", "%", ";")):
+            if is_header or not row or _is_comment(row[0]):
                 gaps |= {at - len(dropped)} if is_header else set()
                 dropped.append(at)
-                samples, remark = [], row
+                samples, remark = list[str](), row
             else:
                 samples, remark = shape.without_note(row)
                 if not at and not remark:
@@ -148,7 +148,7 @@ class TextTable:
         channels, time, once = [], header.shared.time, []
         for at, (heading, own) in enumerate(zip(header.headings, header.own, strict=True)):
             label, label_unit = self.labels[at] if at < len(self.labels) else ("", "")
-            name, unit = cells.name_and_unit(heading or label)
+            name, unit = cells.name_and_unit(heading or label or _label_before(first_rows, at))
             unit, values = (
                 label_unit or unit or header.units[at].strip("-"),
                 columns.get(at, np.empty(0)),
@@ -175,6 +175,16 @@ class TextTable:
         return header.shared.contents(
             channels, time=time, rpm=rpm, notes=self.notes, advice=self.advice
         )
+
+
+def _is_comment(cell: str) -> bool:
+    return cell.startswith(("#", "//", "%", ";")) and not cells.is_lost(cell)
+
+
+def _label_before(rows: list[Row], column: int) -> str:
+    """Return the name that stands in the cell before each of a column's values, as "X:" does."""
+    before = {row[column - 1] for row in rows} if column else set()
+    return before.pop()[:-1] if len(before) == 1 and min(before).endswith((":", "=")) else ""
 
 
 def _first_time(rows: list[Row], column: int, stated: str | None) -> str | None:
