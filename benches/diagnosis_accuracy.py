@@ -1,6 +1,6 @@
-"""How well the default Diagnoser and `screen` do on the CWRU and HIT rigs, beside the usual peers.
+"""How well the default Diagnoser and `screen` do on three public rigs, beside the usual peers.
 
-    python -m benches.diagnosis_accuracy DATA_FOLDER [--no-peers]
+    python -m benches.diagnosis_accuracy DATA_FOLDER [--no-peers | --models]
 
 Every recording is cut into one-second clips that carry their rate, speed and bearing, and no
 group. Accuracy and the share of right verdicts are means over the classes, then over the splits.
@@ -24,6 +24,7 @@ from faultwise.signals.conditioning import convert
 RIGS = ("cwru", "hit")
 BEARING_FAULTS = ("inner", "outer", "ball")
 DRAWS = 10
+MODELS = ("ps-brb", "re-ovr-brb", "tsk-bls")
 FEATURES = {"statistics": peer.statistics, "harmonics": peer.harmonics, "both": peer.both}
 
 
@@ -158,11 +159,25 @@ def screening(data: Path, speed_error: float = 0.0) -> dict[str, tuple[int, int]
     return {name: (sum(flags), len(flags)) for name, flags in outcomes.items()}
 
 
+def print_models(data: Path):
+    """Print the accuracy, and the share of right verdicts, with each model as one more source."""
+    print(f"| Task | Data | No model | {' | '.join(MODELS)} |", "| --- " * 6 + "|", sep="\n")
+    for task, rig, splits in tasks(data):
+        if task != "later":
+            scores = (np.mean([our_scores(*s, m) for s in splits], axis=0) for m in (None, *MODELS))
+            cells = " | ".join(f"{accuracy:.1f} ({right:.0f})" for accuracy, right, _ in scores)
+            print(f"| {task} | {rig} | {cells} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds cwru/ and hit/")
+    parser.add_argument("data", type=Path, help="the folder that holds cwru/, hit/ and adi/")
     parser.add_argument("--no-peers", action="store_true", help="score faultwise alone")
+    parser.add_argument("--models", action="store_true", help="score the papers' models instead")
     arguments = parser.parse_args()
+    if arguments.models:
+        print_models(arguments.data)
+        return
 
     print("| Task | Data | Usual peer | Best peer | faultwise | Right verdict | Wrong verdict |")
     print("| --- " * 7 + "|")
@@ -176,7 +191,7 @@ def main():
         ours = " | ".join(f"{x:.1f}" for x in np.mean([our_scores(*s) for s in splits], axis=0))
         print(f"| {task} | {rig} | {usual} | {best} | {ours} |", flush=True)
     print()
-    for rig in RIGS:
+    for rig in (*RIGS, "adi"):
         shares = unseen_faults(clips(arguments.data, rig))
         listed = ", ".join(f"{fault} {share:.1f}%" for fault, share in shares.items())
         print(f"- Unknown when left out of training, {rig}: {listed}")

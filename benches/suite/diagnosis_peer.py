@@ -21,8 +21,22 @@ CLASSIFIERS = {
 }
 
 
+def channels(clip):
+    """A clip's channels, each as a clip."""
+    return [clip] if clip.signal.ndim == 1 else map(clip.select, range(clip.signal.shape[1]))
+
+
 def statistics(clip):
-    """13 statistics and 16 log band energies for each quarter of a clip."""
+    """13 statistics and 16 log band energies of every channel, for each quarter of a clip."""
+    return np.hstack([channel_statistics(channel) for channel in channels(clip)])
+
+
+def harmonics(clip):
+    """The mean log prominence of three harmonics of each fault order, in the best channel."""
+    return np.max([channel_harmonics(channel) for channel in channels(clip)], axis=0)
+
+
+def channel_statistics(clip):
     length = len(clip.signal) // WINDOWS_PER_CLIP
     x = clip.signal[: WINDOWS_PER_CLIP * length].reshape(WINDOWS_PER_CLIP, length)
     x = x - x.mean(axis=1, keepdims=True)
@@ -45,8 +59,8 @@ def statistics(clip):
     return np.column_stack([*columns, np.log(bands / length**2)])
 
 
-def harmonics(clip):
-    """The mean log prominence of three harmonics of each fault order, in two envelopes."""
+def channel_harmonics(clip):
+    """In a whitened and in a high-passed envelope."""
     length = len(clip.signal)
     lines = fft.rfft(clip.signal - clip.signal.mean())
     whitened = lines / (np.abs(lines) + 1e-30)

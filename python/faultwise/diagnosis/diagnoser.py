@@ -58,8 +58,8 @@ class Diagnoser:
     denoiser
         A denoiser plugin to fit on the recordings and apply before anything is measured.
     features
-        The features of `model`, as `window_features` takes them; by default "time", "spectrum" and
-        "bands". Given without a model, they go to "ps-brb".
+        The features of `model`, as `window_features` takes them; by default the levels of the
+        spectrum's signature. Given without a model, they go to "ps-brb".
     window
         The samples in a window, at the model's rate. By default it follows the rate and speed.
     random_state

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from faultwise import _core
-from faultwise.arrays import Floats, group_means
+from faultwise.arrays import group_means
 from faultwise.evidence.conditions.observations import (
     by_recording,
     stacked,
@@ -17,10 +17,9 @@ from faultwise.evidence.conditions.observations import (
 from faultwise.evidence.learnt_rules import SignatureRules, believed, leading_rules, named_rules
 from faultwise.plugins import Deferred, Opinion, Training
 from faultwise.signals.measurements import Measurements
-from faultwise.signals.signature import SHAPE, TONES
+from faultwise.signals.signature import TONES, coarse
 
 # These were tuned on CWRU, HIT and ADI.
-_BANDS = 32
 _SHRINKAGE = 0.5
 _NEAR = 2.0
 """Up to this many times as far from a class as its own windows lie, a recording is near it."""
@@ -39,7 +38,7 @@ class Discriminant(SignatureRules):
     def fit(self, training: Training) -> None:
         measured, labels = training.labelled()
         signatures, owners = stacked(measured)
-        rows, labels = _coarse(signatures), labels[owners]
+        rows, labels = coarse(signatures), labels[owners]
         with_speed = {each.info.rpm is not None for each in measured}
         used = np.ones_like(signatures[:1])
         # Whether a recording came with its speed must not become a clue to its class.
@@ -47,7 +46,7 @@ class Discriminant(SignatureRules):
         means = group_means(rows, labels)
         within = rows - means[labels]
         variances = np.mean(within**2, axis=0)
-        scales = _coarse(used)[0] / np.sqrt(
+        scales = coarse(used)[0] / np.sqrt(
             variances + _VARIANCE_FLOOR * np.median(variances) + 1e-2
         )
         within *= scales
@@ -70,7 +69,7 @@ class Discriminant(SignatureRules):
         if len(classes) < 2:
             return [Opinion() for _ in measurements]
         signatures, owners = stacked(measurements)
-        rows = _coarse(signatures) @ state["whitening"]
+        rows = coarse(signatures) @ state["whitening"]
         squares = _core.envelope.squared_distances(rows, state["means"], np.ones(rows.shape[1]))
         # Evidential reasoning squares the odds between two rules, so they go in as their roots.
         shares = np.exp((squares.min(axis=1, keepdims=True) - squares) / 4)
@@ -86,9 +85,3 @@ class Discriminant(SignatureRules):
             )
             for beliefs, own in zip(believed(rules, degrees).tolist(), degrees, strict=True)
         ]
-
-
-def _coarse(levels: Floats) -> Floats:
-    """Return a row for each window, with the shape of its spectrum in a few wide bands."""
-    bands = levels[..., SHAPE].reshape(*levels.shape[:2], _BANDS, -1).mean(axis=-1)
-    return np.concatenate([levels[..., : SHAPE.start], bands], axis=-1).reshape(len(levels), -1)

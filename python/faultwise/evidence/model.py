@@ -13,14 +13,15 @@ from faultwise.brb.rules import FiredRule
 from faultwise.errors import InputError
 from faultwise.evidence.classifiers import fit_classifier, make_classifier, with_names
 from faultwise.plugins import Deferred, Opinion, Plugin, Training
-from faultwise.signals.analysis import Analysis
-from faultwise.signals.features import MODEL_FEATURES
+from faultwise.signals.analysis import Analysis, shared
 from faultwise.signals.measurements import Measurement, Measurements
 from faultwise.signals.signal_format import Outline
+from faultwise.signals.signature import Signatures, coarse, coarse_names
 from faultwise.signals.window_plan import WindowPlan
 
 _PREFIX = "window "
 _MOST_EXAMPLES = 512
+_LEAST_VARIANCE = 0.01
 _PSI = 0.5
 """How fast reliability falls with distance: RE-OvR-BRB's Eq. 11."""
 
@@ -33,9 +34,9 @@ class WindowModel(Plugin):
     model: Any = "ps-brb"
     """A model plugin, or any classifier with `predict_proba`."""
     features: Any = None
-    """As `window_features` takes them; by default "time", "spectrum" and "bands"."""
+    """As `window_features` takes them; by default the levels of the signature."""
     window: int | None = None
-    """The samples in a window; by default those of a few shaft turns."""
+    """The samples in a window; by default it follows the speed and the features."""
     random_state: int | None = None
 
     @property
@@ -53,10 +54,12 @@ class WindowModel(Plugin):
 
     def prepare(self, outlines: Sequence[Outline]) -> None:
         make_classifier(self.model, self.random_state)  # A wrong choice is refused early.
-        features = MODEL_FEATURES if self.features is None else self.features
-        self.state["plan"] = WindowPlan.of(features, outlines, self.window)
+        if self.features is not None:
+            self.state["plan"] = WindowPlan.of(self.features, outlines, self.window)
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
+        if "plan" not in self.state:
+            return shared(Signatures(self.window), analyses)
         tables = (self.state["plan"].table(each.recording) for each in analyses)
         return [
             {
@@ -72,7 +75,7 @@ class WindowModel(Plugin):
                 "a model and its features tell classes apart, and every label here is "
                 f"{training.classes[0]!r}: train without them"
             )
-        tables = [*map(_rows, training.measurements)]
+        tables = [*map(self._rows, training.measurements)]
         owners = np.repeat(np.arange(len(tables)), [*map(len, tables)])
         rows, labels = np.concatenate(tables), training.labels[owners]
         classifier = make_classifier(self.model, self.random_state)
@@ -80,17 +83,19 @@ class WindowModel(Plugin):
         fit_classifier(classifier, rows, named[labels].tolist(), owners)
         self.state.update(classifier=classifier, classes=list(training.classes))
         if (rules := self.classifier_rules) is not None:
-            classifier.rules_ = with_names(rules, _names(training.measurements[0]))
+            classifier.rules_ = with_names(rules, self._names(training.measurements[0]))
 
         rows, owners, labels = rows[labels >= 0], owners[labels >= 0], labels[labels >= 0]
         variances = np.mean((rows - group_means(rows, labels)[labels]) ** 2, axis=0)
+        # A class of one window has no spread of its own, yet not everything is near it.
+        variances += _LEAST_VARIANCE * rows.var(axis=0)
         examples = group_means(rows, np.unique(owners, return_inverse=True)[1])
         self.state["examples"] = examples[:: 1 + len(examples) // _MOST_EXAMPLES]
         self.state["weights"] = np.where(variances > 0, 1 / (variances + 1e-300), 0) / rows.shape[1]
 
     def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
         classifier, classes = self.state["classifier"], self.state["classes"]
-        tables = [*map(_rows, measurements)]
+        tables = [*map(self._rows, measurements)]
         ends = np.cumsum([*map(len, tables)])[:-1]
         by_window = np.split(classifier.predict_proba(np.concatenate(tables)), ends)
         columns = [list(classifier.classes_).index(str(label)) for label in classes]
@@ -112,13 +117,16 @@ class WindowModel(Plugin):
         squares = _core.envelope.squared_distances(means, examples, weights).min(axis=1)
         return [[nearness] for nearness in np.exp(-_PSI * squares.clip(0)).tolist()]
 
+    def _names(self, measured: Measurements) -> list[str]:
+        if "plan" not in self.state:
+            return coarse_names(measured.info)
+        return [name.removeprefix(_PREFIX) for name in measured if name.startswith(_PREFIX)]
 
-def _names(measured: Measurements) -> list[str]:
-    return [name.removeprefix(_PREFIX) for name in measured if name.startswith(_PREFIX)]
-
-
-def _rows(measured: Measurements) -> Floats:
-    return np.column_stack([measured[_PREFIX + name].values[0] for name in _names(measured)])
+    def _rows(self, measured: Measurements) -> Floats:
+        if "plan" not in self.state:
+            return coarse(measured["signature"].values.swapaxes(0, 1))
+        columns = [each.values[0] for name, each in measured.items() if name.startswith(_PREFIX)]
+        return np.column_stack(columns)
 
 
 def _typical_rules(rules: Reasoner | None, rows: Floats, beliefs: Floats) -> list[FiredRule]:

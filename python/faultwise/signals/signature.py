@@ -7,7 +7,7 @@ of the loudest tenth, the tones in bands of shaft orders, and the floor's shape 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -16,12 +16,15 @@ from faultwise.arrays import Floats
 from faultwise.errors import InputError
 from faultwise.signals.analysis import Analysis
 from faultwise.signals.measurements import Measurement
-from faultwise.signals.recording import Recording
+from faultwise.signals.recording import Recording, RecordingInfo
 from faultwise.signals.windows import Stretches, find_stretches
 
 BANDS = _core.envelope.SHAPE_BANDS
 BAND_WIDTH = float(np.ptp(_core.envelope.SHAPE_SPAN)) / BANDS
 """As a share of the sampling rate."""
+
+COARSE_BANDS = 32
+"""Tuned on ADI, where 16 and 64 carry a class to another bearing less well."""
 
 RMS, FLOOR, TILT, KURTOSIS, UNEVENNESS = range(5)
 TONES = slice(UNEVENNESS + 1, UNEVENNESS + len(_core.envelope.LINE_EDGES))
@@ -106,6 +109,28 @@ def smoothed(signatures: Floats, deviation: float) -> Floats:
     """Return signatures whose floor is averaged under a bell with a deviation of so many bands."""
     rows = signatures.reshape(-1, SHAPE.stop)
     return (rows @ _smoothing(deviation)).reshape(signatures.shape)
+
+
+def coarse(signatures: Floats) -> Floats:
+    """Return a row for each of (windows, channels, levels), with the shape in wider bands."""
+    bands = signatures[..., SHAPE].reshape(*signatures.shape[:2], COARSE_BANDS, -1).mean(axis=-1)
+    rows = np.concatenate([signatures[..., : SHAPE.start], bands], axis=-1)
+    return rows.reshape(len(signatures), -1)
+
+
+def coarse_names(info: RecordingInfo) -> list[str]:
+    """Name the columns of `coarse`. Tones go by their orders, which hold at any speed."""
+    edges = _core.envelope.LINE_EDGES
+    hz = np.linspace(*_core.envelope.SHAPE_SPAN, COARSE_BANDS + 1) * info.fs
+    hz = hz.round(0 if hz[1] - hz[0] >= 1 else 4)
+    names = [
+        *(level_name(level, info.fs, info.rpm) for level in range(TONES.start)),
+        *(f"the tones at orders {low:g} to {high:g}" for low, high in pairwise(edges)),
+        *(f"the band from {low:.5g} to {high:.5g} Hz" for low, high in pairwise(hz)),
+    ]
+    return [
+        f"{name}{info.on_channel(at)} (dB)" for at in range(info.channel_count) for name in names
+    ]
 
 
 def level_name(level: int, fs: float, rpm: float | None) -> str:
