@@ -57,7 +57,9 @@ def count(recordings, holds, shown=True):
 
 def tally(results, holds, shown):
     listed = [r for r in results if options.verbose and bool(holds(*r[:2])) == shown]
-    for label, _, d in listed[:8]:
+    for label, _, d in [r for r in listed if "outer-014" not in str(r[2].measurements.info.group)][
+        :6
+    ]:
         info = d.measurements.info
         patterns = {
             n[:-8]: m.values.max().round(1).item()

@@ -11,7 +11,7 @@ from faultwise.diagnosis.panel import UNTRAINED, Opinions, Panel, batches, with_
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
 from faultwise.diagnosis.verdict import checked_threshold, conclude
 from faultwise.errors import InputError
-from faultwise.evidence.bearing import EXPERT_RULES as EXPERT_RULES
+from faultwise.evidence.bearing_rules import EXPERT_RULES as EXPERT_RULES
 from faultwise.plugins import Learner, resolve
 from faultwise.signals.measurements import Measurements
 from faultwise.signals.recording import Source, loaded

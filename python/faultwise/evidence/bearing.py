@@ -10,18 +10,18 @@ from faultwise.arrays import Floats
 from faultwise.brb.rule_base import RuleBase
 from faultwise.evidence.bearing_patterns import PARTS, SLIP, measure_patterns
 from faultwise.evidence.bearing_readings import readings, unchecked
-from faultwise.evidence.bearing_rules import ABSENT, CLEAR, checked
-from faultwise.evidence.bearing_rules import EXPERT_RULES as EXPERT_RULES
-from faultwise.evidence.bearing_rules import PATTERNS as PATTERNS
+from faultwise.evidence.bearing_rules import ABSENT, CLEAR, EXPERT_RULES, checked
 from faultwise.plugins import Deferred, Finding, Opinion, Plugin
 from faultwise.signals.analysis import Analysis
-from faultwise.signals.envelope import FAULTS, STRENGTH
+from faultwise.signals.envelope import FAULTS
 from faultwise.signals.measurements import Measurement, Measurements
 
 # A part that the rules give this much belief beside another is judged as if it stood alone.
 _REAL_SHARE = 0.15
 # A belief under this is not worth a word.
 _FAINT = 0.1
+# Blades and teeth pass at a whole order, to within this share.
+_IN_STEP = 0.002
 # An induction motor slips by up to this share, and its pull pulses at an even multiple of its
 # field's speed.
 _MOTOR_SLIP = 0.03
@@ -107,7 +107,7 @@ def _findings(
         strength, channel = clearest[part]
         if part == fault and len(believed) > 1 and belief >= _REAL_SHARE:
             belief = max(belief, _alone(rules, part, strength)[grade])
-        if part == fault == "ball" and _electrical(measured, part, channel):
+        if part == fault == "ball" and _is_driven(measured, part, channel):
             beliefs[grade] = 0.0
             continue
         if part == fault and _in_doubt(measured, part, channel):
@@ -116,7 +116,7 @@ def _findings(
             yield _finding(measured, fault, belief, part, strength, channel)
     strength, channel = clearest["bearing"]
     # Beside a stronger pattern, an unnamed family is most likely what that fault left over.
-    if leader == "bearing" and strength > ABSENT and not _electrical(measured, "bearing", channel):
+    if leader == "bearing" and strength > ABSENT and not _is_driven(measured, "bearing", channel):
         belief = sum(_alone(rules, "outer", strength).values())
         if belief >= _FAINT:
             yield _finding(measured, "bearing", belief, "bearing", strength, channel)
@@ -144,9 +144,11 @@ def _in_doubt(measured: Measurements, part: str, channel: int) -> bool:
     return bool(bearing.sidebands[part]) or part == "cage"
 
 
-def _electrical(measured: Measurements, part: str, channel: int) -> bool:
+def _is_driven(measured: Measurements, part: str, channel: int) -> bool:
+    """Whether a family keeps step with the shaft, or with the field of the motor that drives it."""
     order = float(measured[f"{part}_order"].values[channel])
-    return any(0 <= order / pulses - 1 <= _MOTOR_SLIP for pulses in (2, 6, 12))
+    in_step = abs(order / max(round(order), 1) - 1) <= _IN_STEP
+    return in_step or any(0 <= order / pulses - 1 <= _MOTOR_SLIP for pulses in (2, 6, 12))
 
 
 def _finding(
@@ -158,47 +160,3 @@ def _finding(
     if strength < CLEAR:
         return Finding(fault, belief, order, where, "watch", f"{part}_amplitude", detail)
     return Finding(fault, belief, order, where, "alert", f"{part}_amplitude", detail)
-
-
-def typical_patterns(windows: Floats) -> Floats:
-    """Return each fault's pattern where it is clearest, with its mean strength in all windows.
-
-    Windows are not independent witnesses, so more of them never make a pattern stronger.
-    """
-    strengths = windows[..., STRENGTH]
-    measured = ~np.isnan(strengths[:, 0])
-    if not measured.any():
-        return np.array(windows[0])
-    patterns = np.array(windows[np.nanargmax(strengths, axis=0), range(len(FAULTS))])
-    patterns[:, STRENGTH] = strengths[measured].mean(axis=0)
-    return patterns
-
-
-def channel_phrases(count: int, names: tuple[str, ...] | None) -> tuple[str, ...]:
-    """Return how a sentence names each channel; not at all if there is only one."""
-    return tuple(f" on channel {name}" for name in names or range(count)) if count > 1 else ("",)
-
-
-def describe_patterns(
-    patterns: Floats, fs: float, rpm: float | None, channels: tuple[str, ...]
-) -> list[str]:
-    """Put each fault pattern that shows into words, the strongest first."""
-    if rpm is None or np.isnan(patterns[:, STRENGTH]).any():
-        return ["Fault patterns were not measured: they need the speed, bearing and enough turns."]
-    sentences, faint = [], []
-    for fault in np.argsort(-patterns[:, STRENGTH]):
-        strength, order, sidebands, low, high, channel = patterns[fault]
-        if strength <= ABSENT:
-            faint.append(f"{PATTERNS[fault]} {strength:.1f}")
-            continue
-        carrier = {"inner": "shaft", "ball": "cage"}.get(FAULTS[fault])
-        modulated = carrier and sidebands > ABSENT
-        sentences.append(
-            f"{PATTERNS[fault].capitalize()} pattern: harmonics of {order * rpm / 60:.1f} Hz "
-            f"({order:.2f} x shaft speed) stand {strength:.1f} dB above the envelope's floor"
-            + (f", with sidebands at {carrier} speed ({sidebands:.1f} dB)" if modulated else "")
-            + f", between {low * fs:.0f} and {high * fs:.0f} Hz{channels[int(channel)]}."
-        )
-    if faint:
-        sentences.append(f"Absent, at {ABSENT} dB or less: {', '.join(faint)} dB.")
-    return sentences

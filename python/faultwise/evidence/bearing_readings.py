@@ -21,7 +21,7 @@ def unchecked(measured: Measurements) -> list[str]:
     info = measured.info
     if "inner_pattern" not in measured:
         if info.bearing:
-            return ["bearing parts: the signal contradicts the stated speed"]
+            return ["bearing parts: the speed is in doubt"]
         lack = f"the catalogue lacks {info.bearing_name}" if info.bearing_name else None
         return [f"bearing parts: {lack or 'no bearing was given'}"]
     return [
@@ -50,6 +50,9 @@ def readings(measured: Measurements) -> Iterator[str]:
     """Yield a sentence on each pattern that shows, the strongest first, and on the others."""
     if _why_nothing(measured):
         return
+    if span := measured.get("pattern_span"):
+        start, stop = span.values[0]
+        yield f"The signal is louder from {start:.3g} to {stop:.3g} s, and the patterns are of that time."
     clearest = []
     for part in PARTS:
         patterns = measured.get(f"{part}_pattern")

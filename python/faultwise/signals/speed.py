@@ -5,7 +5,7 @@ A turning shaft shows as a series of harmonics, in the spectrum and in the envel
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from faultwise.signals.impacts import FEWEST_TURNS, MAINS, Demodulated, Plan, de
 from faultwise.signals.quality import Problem
 from faultwise.signals.recording import Recording
 from faultwise.signals.signature import ASSUMED_RPM
+from faultwise.signals.tracking import NO_PULSES, from_tachometer, from_vibration
 
 SPEED_ERROR = 0.08
 """How far the true speed may be from the stated one: a motor's slip, and a rounded nameplate."""
@@ -25,10 +26,22 @@ SPEED_ERROR = 0.08
 _NEAR, _FAR = (1 / (1 + SPEED_ERROR), 1 / (1 - SPEED_ERROR)), (0.45, 2.2)
 # Where it is looked for when none is stated: from 300 to 6,000 rpm, a third of an octave at a time.
 _UNSTATED = list(pairwise(300 / ASSUMED_RPM * 20 ** (step / 13) for step in range(14)))
-# A series of this score, in decibels, bears a speed out; noise reaches about 2. One of the higher
-# score is taken for a shaft of its own accord, and overrules a series that scores under this share
-# of it. All three were tuned on five rigs.
-_CONFIRMING, _COMPELLING, _OVERRULED = 5.0, 5.5, 0.75
+# The scores, in decibels, of a series that bears a speed out; noise reaches about 2. Like the
+# shares below, they were tuned on the CWRU, HIT, ADI, IMS and Southampton rigs.
+_CONFIRMING, _CONFIRMING_TONES, _CONFIRMING_SERIES = 9.0, 6.5, 3.5
+# A weaker series will do if it lies this near the stated speed, where few stray lines do.
+_FAINT, _CLOSE = 5.0, 0.015
+# A series of several lines that is a shaft of its own accord. It overrules one that scores under
+# this share of it.
+_COMPELLING, _OVERRULED = 5.5, 0.75
+# In fewer turns, a shaft's odd harmonics may be lost between its even ones.
+_RESOLVING_TURNS = 24
+# With no speed stated, a slower series rivals the best if it has this share of its score.
+_RIVAL = 0.5
+# Harmonics that stand this far above their surroundings were recorded at a steady speed.
+_SHARP = 10.0
+# A shorter recording is not tracked: its speed has little time to change, and it is one of many.
+_TRACKED_SECONDS, _TRACKED_TURNS = 1.5, 24
 # The mains keep their frequency to within this share, and a motor slips by more.
 _MAINS_ERROR = 0.002
 
@@ -46,9 +59,14 @@ class Speed:
     problems
         What is wrong with it.
     contradicted
-        Whether the signal shows another speed in place of the stated one.
+        Whether the signal shows another speed in place of the stated one, or a change that
+        could not be followed.
+    certain
+        Whether it was measured, or shows as tones: a fault's lines alone can mimic a shaft.
+    sharp
+        Whether its harmonics are too sharp for the speed to have changed.
     speeds
-        The speed at each sample, if it changes.
+        The speed at each sample, if it was measured or was found to change.
     demodulated
         The envelope spectra in which it was looked for.
     """
@@ -57,78 +75,151 @@ class Speed:
     confirmed: bool = False
     problems: tuple[Problem, ...] = ()
     contradicted: bool = False
+    certain: bool = False
+    sharp: bool = False
     speeds: Floats | None = None
     demodulated: Demodulated | None = None
 
 
 class _Series(NamedTuple):
-    """Harmonics of a speed, and their score: in all, in the spectrum, and but for one line."""
+    """Harmonics of a speed, with the scores of the kernel's `Shaft`."""
 
     rpm: float
     score: float
     spectrum_score: float
     series_score: float
+    sharpness: float
+
+
+class _Hint(NamedTuple):
+    """Where to look, whether a speed was stated or even measured, and what is wrong with it."""
+
+    plan: Plan
+    stated: bool
+    measured: bool
+    problem: str | None
 
 
 def find_speeds(analyses: Sequence[Analysis]) -> list[Speed]:
     """Return each recording's speed. Sources get it as `shared(find_speeds, analyses)`."""
-    plans = [_plan(each.recording) for each in analyses]
-    found = _search(plans)
+    hints = [_hint(each.recording) for each in analyses]
+    found = _search(hints)
+    for at, (speed, hint) in enumerate(zip(found, hints, strict=True)):
+        if _may_change(speed, hint.plan.recording):
+            found[at] = _tracked(speed, hint.plan.recording)
     # Bands and spectra were sized for another speed.
-    stale = [
-        at for at, speed in enumerate(found) if speed.rpm and _is_far(speed.rpm, plans[at].rpm)
-    ]
-    again = demodulate([plans[at]._replace(rpm=found[at].rpm or 0.0) for at in stale])
-    for at, demodulated in zip(stale, again, strict=True):
+    stale = {
+        at: hint.plan._replace(rpm=speed.rpm, speeds=speed.speeds)
+        for at, (speed, hint) in enumerate(zip(found, hints, strict=True))
+        if speed.rpm and speed.demodulated and _is_far(speed.rpm, speed.demodulated.rpm)
+    }
+    for at, demodulated in zip(stale, demodulate(list(stale.values())), strict=True):
         found[at].demodulated = demodulated
     return found
 
 
-def _plan(recording: Recording) -> Plan:
-    fs, rpm = recording.fs, recording.rpm
+def _hint(recording: Recording) -> _Hint:
+    fs, rpm, speeds = recording.fs, recording.rpm, recording.speeds
+    problem = None
+    if speeds is None and recording.tachometer is not None:
+        track = from_tachometer(recording)
+        problem = track.problem if track else NO_PULSES
+        if track:
+            rpm, speeds = float(track.speeds.mean()), track.speeds
     if rpm and rpm / 60 >= fs / 2:
         raise InputError(f"a rate of {fs:g} Hz is too low for a shaft that turns at {rpm:g} rpm")
-    return Plan(recording, rpm or ASSUMED_RPM, recording.speeds)
+    return _Hint(
+        Plan(recording, rpm or ASSUMED_RPM, speeds), bool(rpm), speeds is not None, problem
+    )
 
 
-def _search(plans: Sequence[Plan]) -> list[Speed]:
-    spectra = demodulate(plans)
+def _search(hints: Sequence[_Hint]) -> list[Speed]:
+    spectra = demodulate([hint.plan for hint in hints])
     searches = [
-        (each.envelopes, (_NEAR, _FAR) if plan.recording.rpm else _UNSTATED)
-        for plan, each in zip(plans, spectra, strict=True)
+        (each.envelopes, (_NEAR, _FAR) if hint.stated else _UNSTATED)
+        for hint, each in zip(hints, spectra, strict=True)
         if each
     ]
     shafts = iter(_core.impacts.find_shafts(searches))
     found = []
-    for plan, each in zip(plans, spectra, strict=True):
+    for hint, each in zip(hints, spectra, strict=True):
+        plan = hint.plan
         series = [_Series(o * plan.rpm, *scores) for o, *scores in next(shafts)] if each else []
-        speed = _conclude(plan, series, each.seconds if each else 0.0)
-        speed.speeds, speed.demodulated = plan.speeds, each
+        speed = _conclude(hint, series, each.seconds if each else 0.0)
+        speed.demodulated, speed.certain = each, speed.certain or hint.measured
+        if plan.speeds is not None and speed.rpm:
+            speed.speeds = plan.speeds * (speed.rpm / plan.speeds.mean())
+        if hint.problem:
+            speed.problems += (Problem("speed", None, hint.problem),)
         found.append(speed)
     return found
 
 
-def _conclude(plan: Plan, series: Sequence[_Series], seconds: float) -> Speed:
-    stated = plan.recording.rpm
-    if not stated:
-        return _estimate([each for each in series if _is_compelling(each, seconds)])
-    measured = plan.recording.speeds is not None
+def _conclude(hint: _Hint, series: Sequence[_Series], seconds: float) -> Speed:
+    if not hint.stated:
+        return _estimate(series, seconds)
+    stated = hint.plan.rpm
     if stated / 60 * seconds < FEWEST_TURNS:
-        return Speed(stated, measured)
+        return Speed(stated, hint.measured)
     near, far = series
-    if _is_compelling(far, seconds) and _is_far(far.rpm, stated) and _overrules(far, near, plan):
+    if (
+        _is_compelling(far, seconds)
+        and _is_far(far.rpm, stated)
+        and _overrules(far, near, hint.plan, seconds)
+    ):
         detail = f"shows a shaft at {far.rpm:,.0f} rpm, and none near the stated {stated:,.0f} rpm"
-        return Speed(far.rpm, True, (Problem("speed", None, detail),), contradicted=True)
-    if near.score >= _CONFIRMING:
-        return Speed(near.rpm, True)
-    return Speed(stated, measured)
+        problems = (Problem("speed", None, detail),)
+        return replace(_shown(far), problems=problems, contradicted=True)
+    close = abs(near.rpm / stated - 1) <= _CLOSE and near.score >= _FAINT
+    if close or _confirms(near):
+        return _shown(near)
+    return Speed(stated, hint.measured)
 
 
-def _estimate(series: Sequence[_Series]) -> Speed:
+def _shown(series: _Series) -> Speed:
+    certain = series.spectrum_score >= _FAINT
+    return Speed(series.rpm, True, certain=certain, sharp=series.sharpness >= _SHARP)
+
+
+def _confirms(series: _Series) -> bool:
+    return (
+        series.score >= _CONFIRMING
+        or series.spectrum_score >= _CONFIRMING_TONES
+        or series.series_score >= _CONFIRMING_SERIES
+    )
+
+
+def _estimate(series: Sequence[_Series], seconds: float) -> Speed:
     """Return the slowest series that rivals the best: faults repeat faster than shafts."""
-    best = max((each.spectrum_score for each in series), default=0.0)
-    rivals = [each for each in series if each.spectrum_score >= max(_OVERRULED * best, _CONFIRMING)]
-    return Speed(rivals[0].rpm, True) if rivals else Speed(None)
+    toned = [each for each in series if each.spectrum_score >= _CONFIRMING_TONES]
+    toned = [each for each in toned if _can_turn(each.rpm, seconds)]
+    least = _RIVAL * max((each.spectrum_score for each in toned), default=0.0)
+    for each in toned:
+        if each.spectrum_score >= least:
+            return replace(_shown(each), confirmed=each.series_score >= _CONFIRMING_SERIES)
+    return Speed(None)
+
+
+def _may_change(speed: Speed, recording: Recording) -> bool:
+    if speed.sharp or speed.speeds is not None or not speed.demodulated or not recording.rpm:
+        return False
+    seconds = recording.duration
+    return seconds >= _TRACKED_SECONDS and seconds * recording.rpm / 60 >= _TRACKED_TURNS
+
+
+def _tracked(steady: Speed, recording: Recording) -> Speed:
+    """Return the speed that the vibration's lines follow, if they move."""
+    stated = recording.rpm or ASSUMED_RPM
+    track = from_vibration(recording, stated)
+    if track.problem:
+        problems = (Problem("speed", None, track.problem),)
+        return Speed(stated, False, problems, contradicted=True, demodulated=steady.demodulated)
+    if track.steady:
+        return steady
+    # The tracker knows the changes better than the mean, unless the speed was stated at the start.
+    mean = float(track.speeds.mean())
+    plan = Plan(recording, mean if _is_far(mean, stated) else stated, track.speeds)
+    return _search([_Hint(plan, True, False, None)])[0]
 
 
 def _is_far(rpm: float, stated: float) -> bool:
@@ -136,20 +227,26 @@ def _is_far(rpm: float, stated: float) -> bool:
 
 
 def _is_compelling(series: _Series, seconds: float) -> bool:
-    hz = series.rpm / 60
-    if series.series_score < _COMPELLING or hz * seconds < FEWEST_TURNS:
-        return False
-    hums = (multiple * mains for mains in MAINS for multiple in (1, 2))
-    return not any(math.isclose(hz, hum, rel_tol=_MAINS_ERROR) for hum in hums)
+    return series.series_score >= _COMPELLING and _can_turn(series.rpm, seconds)
 
 
-def _overrules(far: _Series, near: _Series, plan: Plan) -> bool:
+def _can_turn(rpm: float, seconds: float) -> bool:
+    """Whether a series is not the mains', and repeats often enough to be told."""
+    hums = (60 * multiple * mains for mains in MAINS for multiple in (1, 2))
+    humming = any(math.isclose(rpm, hum, rel_tol=_MAINS_ERROR) for hum in hums)
+    return rpm / 60 * seconds >= FEWEST_TURNS and not humming
+
+
+def _overrules(far: _Series, near: _Series, plan: Plan, seconds: float) -> bool:
     """Whether a series away from the stated speed leaves no room for the best one near it."""
     gears = plan.recording.gears
     if gears and any(not _is_far(far.rpm, order * plan.rpm) for order in gears.shaft_orders):
         return False
     # Motors, couplings and engines often shake more at twice a turn than at once.
-    share = _OVERRULED / 2 if not _is_far(far.rpm, 2 * plan.rpm) else _OVERRULED
+    doubled = not _is_far(far.rpm, 2 * plan.rpm)
+    if doubled and plan.rpm / 60 * seconds < _RESOLVING_TURNS:
+        return False
+    share = _OVERRULED / 2 if doubled else _OVERRULED
     # Another shaft's impacts fill the envelope, while the stated shaft keeps its tones.
-    keeps_tones = near.spectrum_score > max(share * far.spectrum_score, _CONFIRMING / 2)
+    keeps_tones = near.spectrum_score > max(share * far.spectrum_score, _FAINT / 2)
     return near.score < share * far.score and not keeps_tones

@@ -20,7 +20,7 @@ pub mod impacts {
 
     type SignalArgument<'py> = (Floats<'py>, Vec<usize>, usize, f64, Option<Floats<'py>>, f64, f64);
     type CombArgument = (Option<f64>, f64, f64, f64, f64);
-    type SearchArgument<'py> = (Bound<'py, Envelopes>, f64, Vec<f64>, Vec<CombArgument>);
+    type SearchArgument<'py> = (Bound<'py, Envelopes>, f64, bool, Vec<f64>, Vec<CombArgument>);
     type Combs<'py> =
         (Output<'py, f64>, Output<'py, f64>, Output<'py, f64>, Bound<'py, PyArray1<f64>>);
 
@@ -45,22 +45,22 @@ pub mod impacts {
         Ok(py.detach(|| kernel::demodulate(&signals))?.into_iter().map(Envelopes).collect())
     }
 
-    /// For each (envelopes, ranges), the order and three scores of a shaft in each range.
+    /// For each (envelopes, ranges), the order and four scores of a shaft in each range.
     #[pyfunction]
     fn find_shafts(
         py: Python<'_>,
         signals: Vec<(Bound<'_, Envelopes>, Vec<[f64; 2]>)>,
-    ) -> Result<Vec<Vec<(f64, f64, f64, f64)>>> {
+    ) -> Result<Vec<Vec<[f64; 5]>>> {
         let signals: Vec<_> =
             signals.iter().map(|(each, ranges)| (&each.get().0[..], &ranges[..])).collect();
         let found = py.detach(|| kernel::find_shafts(&signals))?;
         let plain = |shaft: &kernel::Shaft| {
-            (shaft.order, shaft.score, shaft.spectrum_score, shaft.series_score)
+            [shaft.order, shaft.score, shaft.spectrum_score, shaft.series_score, shaft.sharpness]
         };
         Ok(found.iter().map(|shafts| shafts.iter().map(plain).collect()).collect())
     }
 
-    /// For each (envelopes, shaft, known, combs): the fits by channel and comb, the foreign family
+    /// For each (envelopes, shaft, certain, known, combs): the fits by channel and comb, the foreign family
     /// last; each channel's leftovers; each channel's spectrum; and the orders of its lines.
     #[pyfunction]
     fn find_combs<'py>(
@@ -76,8 +76,11 @@ pub mod impacts {
         };
         let searches: Vec<_> = searches
             .into_iter()
-            .map(|(envelopes, shaft, known, combs)| {
-                (envelopes, Search { shaft, known, combs: combs.into_iter().map(comb).collect() })
+            .map(|(envelopes, shaft, certain, known, combs)| {
+                (
+                    envelopes,
+                    Search { shaft, certain, known, combs: combs.into_iter().map(comb).collect() },
+                )
             })
             .collect();
         let signals: Vec<_> = searches.iter().map(|(each, all)| (&each.get().0[..], all)).collect();

@@ -14,7 +14,7 @@ from faultwise.signals.tracking.vibration import from_vibration
 
 __all__ = ["SpeedTrack", "follow_speed", "from_tachometer", "from_vibration", "track_speed"]
 
-_NO_PULSES = "has a tachometer with no regular pulses"
+NO_PULSES = "has a tachometer with no regular pulses"
 
 
 def track_speed(recording: Source) -> Floats:
@@ -27,7 +27,7 @@ def track_speed(recording: Source) -> Floats:
     recording = loaded(recording)
     track = follow_speed(recording)
     if track is None:
-        lack = "has no tachometer" if recording.tachometer is None else _NO_PULSES
+        lack = "has no tachometer" if recording.tachometer is None else NO_PULSES
         raise InputError(f"the signal {lack}, so tracking its speed needs a rough rpm")
     if track.problem and track.source == "stated":
         raise InputError(f"the signal {track.problem}")
@@ -45,7 +45,7 @@ def follow_speed(recording: Recording) -> SpeedTrack | None:
     track = from_vibration(recording, recording.rpm)
     if recording.tachometer is None or track.problem:
         return track
-    return replace(track, problem=_NO_PULSES)
+    return replace(track, problem=NO_PULSES)
 
 
 def from_tachometer(recording: Recording) -> SpeedTrack | None:

@@ -6,6 +6,7 @@ use std::f32::consts::TAU;
 use super::bands::Bands;
 use super::demodulation::Envelopes;
 use super::lines::{CLEAR, Fundamental, Levels, Lines, OVERSAMPLING, nearest};
+use super::tones;
 use crate::envelope::decibels::{WIDTH, decibels, larger, smaller};
 use crate::envelope::prominence::LEVEL_WITH_FLOOR;
 use crate::simd::{self, Simd};
@@ -23,10 +24,10 @@ pub const FALSE_ALARMS: f64 = 1e-3;
 const DETUNING_COST: f32 = 20.0;
 /// A comb is part of a finer one if the teeth between its own are at most this much lower.
 const EVEN_TEETH: f32 = 3.5;
-/// A tooth this far above both its neighbours belongs to something else.
-const ODD_TOOTH: f32 = 5.0;
 /// Harmonics that are closer than this many lines cannot be told apart.
 const FINEST: f32 = 3.0 * OVERSAMPLING as f32;
+/// The order of the slowest shaft whose impacts are recognised.
+const SLOWEST: f32 = 0.05;
 /// A family under this order strikes once in a turn of something, and has no sidebands.
 const SLOW: f64 = 1.5;
 /// The harmonics after the teeth that make up [`Fit::overtones`].
@@ -35,6 +36,11 @@ const OVERTONES: usize = 5;
 const SIDEBANDS: i32 = 6;
 /// Sidebands may stand this far above their carrier, where the load zone is narrow.
 const LOUDEST_SIDEBANDS: f32 = 8.0;
+/// A smeared line counts as far out as it is within this much of its top. Sidelobes are lower.
+const BLUR_DEPTH: f32 = 10.0;
+/// The share by which a harmonic may miss its place: of something that turns, and that also slips.
+const STRAY: f32 = 0.0015;
+const SLIPPING: f32 = 0.002;
 /// The most families that are taken out of one spectrum.
 const MOST_FAMILIES: usize = 4;
 
@@ -58,6 +64,9 @@ pub struct Comb {
 pub struct Search {
     /// The order at which the shaft truly turns. Every other order here is a multiple of it.
     pub shaft: f64,
+    /// Whether that is certain. Only then is a harmonic that stands out among the shaft's others
+    /// taken for blades or teeth.
+    pub certain: bool,
     /// The orders of other shafts and of hum, whose harmonics are struck out like the shaft's.
     pub known: Vec<f64>,
     /// The combs.
@@ -103,7 +112,7 @@ impl Fit {
 pub struct Found {
     /// A fit for each comb of the search.
     pub fits: Vec<Fit>,
-    /// The first family of impacts that was slower than the combs, and was struck out.
+    /// The first family of impacts that was slower than the combs or geared to the shaft, and was struck out.
     pub foreign: Fit,
     /// Once the strongest comb has claimed its lines: the prominence of the best comb that is left,
     /// and that which one line in a hundred still has in some band. Both are 0 if none claimed any.
@@ -138,11 +147,18 @@ pub fn find_with<S: Simd>(_simd: S, envelopes: &Envelopes, search: &Search) -> F
     if envelopes.lines.count() == 0 {
         return found;
     }
-    let mut sieve = Sieve { lines: envelopes.lines.clone(), powers: &envelopes.powers, turn };
-    for order in [1.0].iter().chain(&search.known) {
-        sieve.strike_harmonics(*order as f32 * turn);
+    let mut sieve = Sieve {
+        lines: envelopes.lines.clone(),
+        whole: &envelopes.lines,
+        powers: &envelopes.powers,
+        turn,
+    };
+    sieve.strike_harmonics(turn, 0.0, !search.certain);
+    for order in &search.known {
+        sieve.strike_harmonics(*order as f32 * turn, 0.0, true);
     }
     let mut claims: Vec<Option<Trial>> = vec![None; search.combs.len()];
+    let mesh = envelopes.tones.iter().copied().find(|&tone| tones::has_teeth(tone, turn));
     let mut clearest: Option<Trial> = None;
     for round in 0..=MOST_FAMILIES {
         // A comb that expects no order may find one family after another.
@@ -158,7 +174,8 @@ pub fn find_with<S: Simd>(_simd: S, envelopes: &Envelopes, search: &Search) -> F
             }
         }
         if clearest.is_some() && found.leftovers[0] == 0.0 {
-            let rival = trials.iter().map(|(_, trial)| trial.prominence).fold(0.0, larger);
+            let rival = trials.iter().filter(|(at, _)| search.combs[*at].highest > SLOW);
+            let rival = rival.map(|(_, trial)| trial.prominence).fold(0.0, larger);
             found.leftovers = [rival, sieve.highest_percentile()].map(f64::from);
         }
         let Some((at, trial)) = leader(&search.combs, &trials, turn) else { break };
@@ -170,16 +187,23 @@ pub fn find_with<S: Simd>(_simd: S, envelopes: &Envelopes, search: &Search) -> F
         let holds = |comb: &Comb| (comb.lowest..=comb.highest).contains(&order);
         let finer = family.position < 0.75 * trial.position;
         let owner = if finer { search.combs.iter().position(holds) } else { Some(at) };
+        // A mesh may lie on a harmonic of any comb by chance, so it explains only the rarer ones away.
+        let geared = owner.is_some_and(|owner| search.combs[owner].cost > 0.0)
+            && mesh.is_some_and(|mesh| tones::has_teeth(mesh, family.position));
+        let owner = owner.filter(|_| !geared);
         let comb = &search.combs[owner.unwrap_or(at)];
         match owner {
             Some(owner) if claims[owner].is_none() => {
+                let own =
+                    trials.iter().filter(|(at, _)| *at == owner).map(|(_, own)| own.prominence);
+                let family = Trial { prominence: own.fold(family.prominence, larger), ..family };
                 (claims[owner], found.fits[owner]) = (Some(family), sieve.fit(comb, family));
                 clearest = clearest.or(Some(family).filter(|_| order > SLOW));
             }
             None if found.foreign.order.is_nan() => found.foreign = sieve.fit(comb, family),
             _ => {}
         }
-        sieve.claim(family.position, comb.spacing as f32 * turn);
+        sieve.claim(family, if geared { 0.0 } else { comb.spacing as f32 * turn });
     }
     let shown = clearest.or(claims.into_iter().flatten().next());
     let (lines, lane) = (&envelopes.lines, shown.map_or(Bands::WHOLE, |trial| trial.lane));
@@ -188,7 +212,7 @@ pub fn find_with<S: Simd>(_simd: S, envelopes: &Envelopes, search: &Search) -> F
 }
 
 /// The trial that claims its lines first, with its comb's index: the best that stands above chance,
-/// unless its teeth are sidebands of a likelier one.
+/// unless its teeth are sidebands of one that is stronger or likelier.
 fn leader(combs: &[Comb], trials: &[(usize, Trial)], turn: f32) -> Option<(usize, Trial)> {
     let worth = |(at, trial): &(usize, Trial)| trial.merit - combs[*at].cost as f32;
     let above_chance = || trials.iter().copied().filter(|(_, trial)| trial.merit > 0.0);
@@ -197,8 +221,9 @@ fn leader(combs: &[Comb], trials: &[(usize, Trial)], turn: f32) -> Option<(usize
         let (distance, spacing) =
             (best.position - trial.position, combs[*at].spacing as f32 * turn);
         let miss = distance - (distance / spacing).round() * spacing;
-        let likelier = combs[*at].cost < combs[first].cost;
-        likelier && miss.abs() <= 1.0 && trial.prominence > best.prominence - LOUDEST_SIDEBANDS
+        let allowance = if combs[*at].cost < combs[first].cost { LOUDEST_SIDEBANDS } else { 0.0 };
+        let on_sideband = miss.abs() <= 1.5 && (allowance > 0.0 || distance.abs() > 1.5);
+        combs[*at].order.is_some() && on_sideband && trial.prominence > best.prominence - allowance
     };
     above_chance().find(carries).or(Some((first, best)))
 }
@@ -206,6 +231,8 @@ fn leader(combs: &[Comb], trials: &[(usize, Trial)], turn: f32) -> Option<(usize
 /// The lines that nothing has explained yet.
 struct Sieve<'a> {
     lines: Lines,
+    /// The same before any was struck out.
+    whole: &'a Lines,
     powers: &'a [f64],
     /// The position of once a turn.
     turn: f32,
@@ -218,45 +245,58 @@ impl Sieve<'_> {
         (1..=count).map(move |harmonic| harmonic as f32 * first)
     }
 
+    /// Strikes out the harmonics of a position; if they are `even`, not those that stand out.
     #[inline(always)]
-    fn strike_harmonics(&mut self, first: f32) {
+    fn strike_harmonics(&mut self, first: f32, blur: f32, even: bool) {
         for position in self.harmonics(first) {
-            self.lines.strike(position, (0.0015 * position).max(0.5), None);
+            let tolerance = (blur.max(STRAY) * position).min(first / 4.0).max(0.5);
+            self.lines.strike(position, tolerance, even.then_some((self.whole, first)));
         }
     }
 
     /// Strikes out a family's teeth and, if it is faster than the shaft, their sidebands.
     #[inline(always)]
-    fn claim(&mut self, first: f32, spacing: f32) {
-        let tolerance = |position: f32| (0.002 * position).max(1.0);
+    fn claim(&mut self, family: Trial, spacing: f32) {
+        let (mut first, blur) = (family.position, self.blur(family.position, family.lane));
         if first < SLOW as f32 * self.turn {
-            let ceilings: Vec<_> =
-                self.harmonics(first).map(|at| self.ceilings(at, first)).collect();
-            for (position, ceilings) in self.harmonics(first).zip(&ceilings) {
-                self.lines.strike(position, tolerance(position), Some(ceilings));
-            }
-            return;
+            return self.strike_harmonics(first, blur.max(SLIPPING), true);
+        }
+        let own_sidebands = spacing > 0.0 && spacing != self.turn;
+        // Every other impact may be weaker, which puts lower teeth halfway between.
+        if own_sidebands && self.mean_beside(family, first / 2.0) > CLEAR {
+            first /= 2.0;
         }
         let spacings = [self.turn, spacing];
-        let spacings = &spacings[..if spacing > 0.0 && spacing != self.turn { 2 } else { 1 }];
+        let spacings = &spacings[..if own_sidebands { 2 } else { 1 }];
         let past_the_end = first * (1.0 + (self.lines.count() as f32 / first).floor());
-        for tooth in self.harmonics(first).chain([past_the_end]) {
+        for tooth in self.harmonics(first).chain([0.0, past_the_end]) {
             for spacing in spacings {
                 for sideband in -SIDEBANDS..=SIDEBANDS {
                     let position = (tooth + sideband as f32 * spacing).abs();
-                    self.lines.strike(position, tolerance(tooth), None);
+                    self.lines.strike(position, (blur.max(SLIPPING) * tooth).max(1.0), None);
                 }
             }
         }
     }
 
-    /// How high a tooth may be in each band, and still be one with the teeth `spacing` from it.
-    fn ceilings(&self, position: f32, spacing: f32) -> Vec<Levels> {
-        let [below, above] = [position - spacing, position + spacing].map(nearest);
-        let level = |lane, line| if line == 0 { f32::MAX } else { self.lines.level(lane, line) };
-        let ceiling = |lane| larger(level(lane, below), level(lane, above)) + ODD_TOOTH;
-        let of_panel = |panel| std::array::from_fn(|lane| ceiling(panel * WIDTH + lane));
-        (0..self.lines.panels.len()).map(of_panel).collect()
+    /// The share by which a line is smeared to either side, as by a drifting speed.
+    fn blur(&self, position: f32, lane: usize) -> f32 {
+        let (top, level) = (nearest(position), |line| self.lines.level(lane, line));
+        let least = (level(top) - BLUR_DEPTH).max(CLEAR);
+        // A smeared line is ragged, so it ends only where a few lines in a row are low.
+        let beside = |away: usize| larger(level(top.saturating_sub(away)), level(top + away));
+        let ended = |away: &usize| (*away..away + 3).all(|away| beside(away) < least);
+        let most = (0.03 * position) as usize + OVERSAMPLING;
+        (OVERSAMPLING..most).find(ended).unwrap_or(most).saturating_sub(OVERSAMPLING + 1) as f32
+            / position
+    }
+
+    /// The mean prominence at a distance on either side of a comb's teeth.
+    fn mean_beside(&self, comb: Trial, distance: f32) -> f32 {
+        let level = |position| self.whole.level(comb.lane, nearest(position));
+        let teeth = || self.harmonics(comb.position).take(TEETH);
+        let sum: f32 = teeth().map(|at| level(at - distance) + level(at + distance)).sum();
+        sum / (2 * teeth().count()) as f32
     }
 
     /// The first and last positions of a comb whose second tooth lies within the spectrum.
@@ -317,22 +357,22 @@ impl Sieve<'_> {
         let level = |line| self.lines.level(trial.lane, line);
         let mut exact = Fundamental::near(trial.position);
         for harmonic in 1..=self.harmonics(trial.position).count() {
-            exact.add(level, harmonic, CLEAR);
+            exact.add(level, harmonic);
         }
-        let teeth = || self.harmonics(exact.position).take(TEETH);
-        let mean_beside = |distance: f32| {
-            let pairs =
-                teeth().map(|at| level(nearest(at - distance)) + level(nearest(at + distance)));
-            pairs.sum::<f32>() / (2 * teeth().count()) as f32
+        let exact = Trial { position: exact.position, ..trial };
+        let least = (self.mean_beside(exact, 0.0) - EVEN_TEETH).max(CLEAR - 2.0);
+        let is_even = |parts: &usize| {
+            let spacing = exact.position / *parts as f32;
+            let between =
+                (1..=(parts / 2).min(4)).map(|n| self.mean_beside(exact, n as f32 * spacing));
+            // Sidebands are no finer comb: they lie at the shaft's speed, or else fade outwards.
+            (spacing - self.turn).abs() > (0.03 * self.turn).max(1.5)
+                && self.mean_beside(exact, spacing) >= least
+                && between.clone().sum::<f32>() >= least * between.count() as f32
         };
-        let least = (mean_beside(0.0) - EVEN_TEETH).max(CLEAR);
-        // Sidebands at the shaft's speed do not make a comb part of the shaft's.
-        let apart = |spacing: f32| (spacing - self.turn).abs() > (0.03 * self.turn).max(1.5);
-        let finer =
-            (2..=(exact.position / FINEST) as usize).rev().map(|n| exact.position / n as f32);
-        let mut finer = finer.filter(|&spacing| apart(spacing) && spacing > 0.05 * self.turn);
-        let first = finer.find(|&spacing| mean_beside(spacing) >= least);
-        Trial { position: first.unwrap_or(exact.position), ..trial }
+        let most = (exact.position / FINEST.max(SLOWEST * self.turn)) as usize;
+        let parts = (2..=most).rev().find(is_even).unwrap_or(1);
+        Trial { position: exact.position / parts as f32, ..trial }
     }
 
     fn fit(&self, comb: &Comb, trial: Trial) -> Fit {

@@ -6,23 +6,33 @@ use rustfft::FftDirection;
 use rustfft::num_complex::Complex32;
 
 use super::bands::Bands;
-use super::lines::{Levels, Lines, OVERSAMPLING};
+use super::lines::{Levels, Lines, OVERSAMPLING, highest_near};
+use super::tones;
 use super::warp::Warp;
 use super::{SHARED_LENGTH, map_if_large};
 use crate::Rows;
 use crate::envelope::check_length;
-use crate::envelope::decibels::{NOISE_BIAS, WIDTH, decibels, mean};
+use crate::envelope::decibels::{NOISE_BIAS, WIDTH, decibels, larger, mean};
 use crate::envelope::prominence::subtract_floor;
 use crate::envelope::spectrum::{FADE, Spectrum};
 use crate::envelope::transforms;
 use crate::error::{Result, require};
 use crate::simd::{self, Simd};
 
-/// A tone is cut to this many times the floor, times the root of a leaf's hop. Two tones then beat
-/// equally high above the envelope's floor in a recording of any length. Tuned on five rigs.
+/// A fault's own lines are tones, and so are a gear's, whose beats would hide or mimic it. A tone is
+/// therefore cut to this many times the floor times the root of a leaf's hop, at which two of them
+/// beat equally high in a recording of any length; and to this share of the power in a hop. Both
+/// were tuned on five rigs.
 const TONE_CAP: f32 = 4.0;
+const TONE_SHARE: f32 = 1.0 / 15.0;
+/// Noise seldom exceeds this many times its floor, and is never cut below it.
+const LEAST_CAP: f32 = 8.0;
+/// The lines on each side that are cut with a tone.
+const SIDELOBES: usize = 4;
 /// A leaf passes modulation of up to this many hops; beyond, hardly any sidebands lie within it.
 const HOPS_REACHED: f64 = 1.7;
+/// A leaf whose floor is 90 dB under the mean holds only rounding errors, which follow the signal.
+const SILENT: f32 = 1e-9;
 /// The floor is taken over blocks one order long, and of at least this many independent lines.
 const SHORTEST_BLOCK: usize = 32;
 
@@ -79,6 +89,8 @@ pub struct Envelopes {
     pub(super) lines: Lines,
     /// The squared amplitude of each line of the squared signal, without its tones.
     pub(super) powers: Vec<f64>,
+    /// The positions of the tones that may be those of gears.
+    pub(super) tones: Vec<f32>,
 }
 
 impl Envelopes {
@@ -92,9 +104,12 @@ impl Envelopes {
         let speeds = signal.speeds.map(|all| (all, all.iter().sum::<f64>() / all.len() as f64));
 
         let mut panels: Vec<Vec<Levels>> = vec![Vec::new(); bands.panels()];
-        let (mut powers, mut segments) = (vec![0.0; count], 0);
+        let (mut powers, mut tones, mut segments) = (vec![0.0; count], Vec::new(), 0);
         for &start in signal.starts {
             let Some(spectrum) = transform(&signal.segment(start, channel)) else { continue };
+            if segments == 0 && speeds.is_none() {
+                tones = towering(&spectrum, turns);
+            }
             let speeds = speeds.map(|(all, mean)| (&all[start..][..signal.length], mean));
             let demodulator = Demodulator::new(&spectrum, signal.length, bands.hop, reach, speeds);
             let leaves = map_if_large(large, 0..bands.leaves + 1, |at| leaf(&demodulator, at));
@@ -112,7 +127,7 @@ impl Envelopes {
             map_if_large(large, panels.iter_mut(), |panel| to_prominence(panel, block, bias));
         }
         let per_order = (OVERSAMPLING as f64 * turns) as f32;
-        Self { lines: Lines { panels, bands, per_order }, powers }
+        Self { lines: Lines { panels, bands, per_order }, powers, tones }
     }
 }
 
@@ -122,9 +137,32 @@ fn transform_with<S: Simd>(simd: S, samples: &[f64]) -> Option<Spectrum> {
     Spectrum::of(simd, samples)
 }
 
+#[pulp::with_simd(towering = simd::arch())]
+#[inline(always)]
+fn towering_with<S: Simd>(_simd: S, spectrum: &Spectrum, turns: f64) -> Vec<f32> {
+    tones::towering(&spectrum.levels, turns)
+}
+
+/// The spectrum over its floor, with its loudest tones cut down.
+#[pulp::with_simd(whitened = simd::arch())]
+#[inline(always)]
+fn whitened_with<S: Simd>(_simd: S, spectrum: &Spectrum, hop: usize) -> Vec<Complex32> {
+    let cap = (TONE_CAP * (hop as f32).sqrt()).min(hop as f32 * TONE_SHARE).max(LEAST_CAP);
+    let mut lines = transforms::zeros(spectrum.lines.len());
+    spectrum.whiten(0, f32::INFINITY, &mut lines);
+    let powers: Vec<f32> = lines.iter().map(Complex32::norm_sqr).collect();
+    // A tone is cut with its nearest sidelobes, or it would ring at the segment's ends.
+    for (line, power) in lines.iter_mut().zip(highest_near(&powers, SIDELOBES))
+    {
+        *line *= (cap / larger(power, cap)).sqrt();
+    }
+    lines
+}
+
 /// What the leaves of one segment share.
 struct Demodulator<'a> {
     spectrum: &'a Spectrum,
+    white: Vec<Complex32>,
     hop: usize,
     reach: usize,
     /// The length of an envelope, with the segment's padding.
@@ -149,20 +187,21 @@ impl<'a> Demodulator<'a> {
         (0..2).for_each(|_| transforms::taper(&mut steady, size / FADE));
         let warp =
             speeds.map(|(speeds, mean)| Warp::new(speeds, mean, steady.len(), OVERSAMPLING * size));
-        Self { spectrum, hop, reach, size, steady, warp }
+        Self { spectrum, white: whitened(spectrum, hop), hop, reach, size, steady, warp }
     }
 
     /// The squared envelope of a leaf, less its mean.
     #[inline(always)]
     fn envelope(&self, leaf: usize, values: &mut [f32]) {
+        if self.spectrum.floor_near(leaf * self.hop) < SILENT {
+            return;
+        }
         let mut band = transforms::zeros(self.size);
-        let cap = TONE_CAP * (self.hop as f32).sqrt();
-        let lines = &mut band[..2 * self.hop];
-        self.spectrum.whiten((leaf - 1) * self.hop, cap, lines);
+        let lines = &self.white[(leaf - 1) * self.hop..][..2 * self.hop];
         let step = (self.hop as f32).recip();
-        for (at, line) in lines.iter_mut().enumerate() {
+        for (at, (shaped, line)) in band.iter_mut().zip(lines).enumerate() {
             let place = (at as i32 as f32 + 0.5) * step;
-            *line *= place * (2.0 - place);
+            *shaped = line * (place * (2.0 - place));
         }
         transforms::complex(&mut band, FftDirection::Inverse);
         for (value, sample) in values.iter_mut().zip(&band) {

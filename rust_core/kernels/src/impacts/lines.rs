@@ -1,13 +1,17 @@
 //! The prominence of each line of the envelope spectrum in each band, and how lines are struck out.
 
 use super::bands::Bands;
-use crate::envelope::decibels::{WIDTH, larger, smaller};
+use crate::envelope::decibels::{WIDTH, larger, power_of, smaller};
 use crate::envelope::prominence::LEVEL_WITH_FLOOR;
 
 /// Lines per step of resolution. A tone between two of them loses under 1 dB.
 pub const OVERSAMPLING: usize = 2;
 /// Noise lifts one line in a thousand this high, in decibels.
 pub const CLEAR: f32 = 9.0;
+/// A peak this high is hardly ever noise in any band, and may pin a series down.
+const PINNING: f32 = 11.0;
+/// A tooth this far above both its neighbours is not one with them.
+const ODD_TOOTH: f32 = 6.0;
 /// A peak's skirt lies at least this far under it, so many lines from its top: 20 log10 of pi times
 /// the distance in steps of resolution, the summit lying up to half a line nearer.
 const SKIRT: [f32; 17] = [
@@ -60,13 +64,28 @@ impl Lines {
     }
 
     /// In every band whose spectrum has a clear peak within `tolerance` of `position`, levels that
-    /// peak and lowers its skirt, unless the peak is higher than the band's `ceiling`.
+    /// peak and lowers its skirt. With `among`, a peak that stands out among those lines, so far to
+    /// either side, belongs to something else and is left.
     #[inline(always)]
-    pub fn strike(&mut self, position: f32, tolerance: f32, ceilings: Option<&[Levels]>) {
+    pub fn strike(&mut self, position: f32, tolerance: f32, among: Option<(&Self, f32)>) {
         let first = ((position - tolerance + 0.5) as usize).max(1);
         let tops = first..((position + tolerance + 1.5) as usize).min(self.count() - 1);
         for (at, panel) in self.panels.iter_mut().enumerate() {
-            let ceiling = ceilings.map_or([f32::MAX; WIDTH], |ceilings| ceilings[at]);
+            let mut ceiling = [f32::MAX; WIDTH];
+            if let Some((lines, spacing)) = among
+                && position > 1.5 * spacing
+                && nearest(position + spacing + tolerance) < panel.len()
+            {
+                ceiling = [0.0; WIDTH];
+                for beside in [position - spacing, position + spacing] {
+                    let near = nearest(beside - tolerance)..nearest(beside + tolerance) + 1;
+                    for levels in &lines.panels[at][near] {
+                        for lane in 0..WIDTH {
+                            ceiling[lane] = larger(ceiling[lane], levels[lane] + ODD_TOOTH);
+                        }
+                    }
+                }
+            }
             for top in tops.clone() {
                 let (below, here, above) = (panel[top - 1], panel[top], panel[top + 1]);
                 let mut peaks = [0.0; WIDTH];
@@ -111,30 +130,48 @@ pub fn summit(level: impl Fn(usize) -> f32, position: f32, tolerance: f32) -> Op
 pub struct Fundamental {
     /// The best estimate so far.
     pub position: f32,
-    moment: f32,
-    weight: f32,
+    /// One over that estimate's variance.
+    precision: f32,
 }
 
 impl Fundamental {
-    /// Starts from a guess, which the first peak replaces.
+    /// Starts from a guess that may be a line off.
     pub fn near(position: f32) -> Self {
-        Self { position, moment: 0.0, weight: 0.0 }
+        Self { position, precision: 2.0 }
     }
 
-    /// Takes in the peak at a harmonic, if it is higher than `least`. Higher peaks count for more.
-    pub fn add(&mut self, level: impl Fn(usize) -> f32, harmonic: usize, least: f32) {
+    /// Takes in the peak at a harmonic, if it is clear and lies where the others lead one to expect.
+    pub fn add(&mut self, level: impl Fn(usize) -> f32, harmonic: usize) {
         let (harmonic, expected) = (harmonic as f32, harmonic as f32 * self.position);
-        if let Some((position, height)) = summit(level, expected, (0.0015 * expected).max(1.0))
-            && height > least
+        let doubt = harmonic * harmonic / self.precision;
+        let tolerance = (1.5 * doubt.sqrt()).clamp(1.0, 2.0).max(0.001 * expected);
+        if let Some((position, height)) = summit(level, expected, tolerance)
+            && height > PINNING
         {
-            let weight = 10f32.powf(height.min(25.0) / 10.0) * harmonic;
-            self.moment += weight * position;
-            self.weight += weight * harmonic;
-            if harmonic > 1.0 {
-                self.position = self.moment / self.weight;
+            // Noise moves a summit by about this much, and its neighbours by a sixth of a line.
+            let variance = 1.5 / power_of(height) + 0.03 + (2e-4 * expected).powi(2);
+            let miss = position - expected;
+            if miss * miss <= 9.0 * (doubt + variance) {
+                self.precision += harmonic * harmonic / variance;
+                self.position += miss * harmonic / (variance * self.precision);
             }
         }
     }
+}
+
+/// The highest of the values within `distance` of each.
+#[inline(always)]
+pub fn highest_near(values: &[f32], distance: usize) -> Vec<f32> {
+    let mut highest = values.to_vec();
+    for away in 1..=distance.min(values.len()) {
+        for (highest, value) in highest.iter_mut().zip(&values[away..]) {
+            *highest = larger(*highest, *value);
+        }
+        for (highest, value) in highest[away..].iter_mut().zip(values) {
+            *highest = larger(*highest, *value);
+        }
+    }
+    highest
 }
 
 /// The largest lane.

@@ -10,6 +10,7 @@ mod combs;
 mod demodulation;
 mod lines;
 mod shaft;
+mod tones;
 mod warp;
 
 pub use combs::{Comb, FALSE_ALARMS, Fit, Found, Search, TEETH};

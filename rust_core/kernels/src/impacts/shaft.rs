@@ -1,7 +1,7 @@
 //! The search for a turning shaft, whose harmonics show in the spectrum and in the envelope.
 
 use super::demodulation::Envelopes;
-use super::lines::{Fundamental, nearest};
+use super::lines::{Fundamental, highest_near, nearest};
 use crate::envelope::decibels::{larger, mean, smaller};
 use crate::simd::{self, Simd};
 
@@ -16,8 +16,6 @@ const SPECTRUM_NOISE: f32 = 6.0;
 const ENVELOPE_NOISE: f32 = 2.5;
 /// No line scores more than this, so that a series counts for more than one loud tone.
 const MOST_PER_LINE: f32 = 25.0;
-/// The score of a line that is clear enough to pin the speed down.
-const CLEAR_SCORE: f32 = 5.0;
 
 /// A series of harmonics. Scores are the mean decibels by which they exceed noise.
 #[derive(Debug, Clone, Copy, Default)]
@@ -30,6 +28,9 @@ pub struct Shaft {
     pub spectrum_score: f64,
     /// Its score without its best line, which a lone tone cannot earn.
     pub series_score: f64,
+    /// How far the sharpest of its harmonics stands above the lines around it. A changing speed
+    /// blurs them all but, at first, the fundamental.
+    pub sharpness: f64,
 }
 
 /// The series that scores highest between each pair of orders.
@@ -48,10 +49,10 @@ pub fn find_with<S: Simd>(_simd: S, channels: &[Envelopes], ranges: &[[f64; 2]])
     let noise = mean(&envelope) + ENVELOPE_NOISE;
     spectrum.iter_mut().for_each(|level| *level -= SPECTRUM_NOISE);
     envelope.iter_mut().for_each(|level| *level -= noise);
-    let capped = |level: &f32| level.clamp(0.0, MOST_PER_LINE);
-    let own: Vec<f32> = spectrum.iter().map(capped).collect();
-    let both: Vec<f32> =
-        own.iter().zip(&envelope).map(|(own, level)| own + capped(level)).collect();
+    let (own, mut both) = (scores(&spectrum), scores(&envelope));
+    both.iter_mut().zip(&own).for_each(|(both, own)| *both += own);
+    // Impacts fill the envelope from any shaft, but the tones are mostly the nearest one's.
+    let weighed: Vec<f32> = own.iter().zip(&both).map(|(own, both)| own + both).collect();
 
     let best_between = |&[low, high]: &[f64; 2]| {
         // The last harmonic moves by one line a step.
@@ -59,27 +60,54 @@ pub fn find_with<S: Simd>(_simd: S, channels: &[Envelopes], ranges: &[[f64; 2]])
             |order: f64| (order as f32 * first.per_order).min(both.len() as f32) * SCORED as f32;
         let positions =
             (step(low) as usize..=step(high) as usize).map(|at| at as f32 / SCORED as f32);
-        let scored = positions.map(|position| (score(&both, position, TRUSTED), position));
-        let (best, position) = scored.fold((-1.0, 0.0), |a, b| if b.0 > a.0 { b } else { a });
+        let scored = positions.map(|position| (score(&weighed, position, TRUSTED), position));
+        let (_, position) = scored.fold((-1.0, 0.0), |a, b| if b.0 > a.0 { b } else { a });
         let mut fundamental = Fundamental::near(position);
-        for harmonic in 1..=FOLLOWED {
-            for levels in [&spectrum, &envelope] {
-                fundamental.add(
-                    |line| levels.get(line).copied().unwrap_or(0.0),
-                    harmonic,
-                    CLEAR_SCORE,
-                );
-            }
+        for levels in [&spectrum, &envelope] {
+            let level = |line: usize| levels.get(line).map_or(0.0, |level| level + SPECTRUM_NOISE);
+            (1..=FOLLOWED).for_each(|harmonic| fundamental.add(level, harmonic));
         }
         let order = f64::from(fundamental.position / first.per_order);
         Shaft {
             order,
-            score: best.into(),
+            score: score(&both, position, TRUSTED).into(),
             spectrum_score: score(&own, position, TRUSTED).into(),
             series_score: score(&both, position, 0).into(),
+            sharpness: larger(
+                sharpness(&spectrum, fundamental.position),
+                sharpness(&envelope, fundamental.position),
+            )
+            .into(),
         }
     };
     ranges.iter().map(best_between).collect()
+}
+
+/// The score of each line. The sidelobes of a loud one score nothing.
+#[inline(always)]
+fn scores(levels: &[f32]) -> Vec<f32> {
+    const LOBES: usize = 6;
+    const SIDELOBE: f32 = 9.0;
+    let mut highest = highest_near(levels, LOBES);
+    for (score, &level) in highest.iter_mut().zip(levels) {
+        *score = if level > *score - SIDELOBE {
+            smaller(larger(level, 0.0), MOST_PER_LINE)
+        } else {
+            0.0
+        };
+    }
+    highest
+}
+
+fn sharpness(levels: &[f32], position: f32) -> f32 {
+    const AROUND: std::ops::RangeInclusive<usize> = 4..=12;
+    let level = |line: usize| levels.get(line).copied().unwrap_or(0.0);
+    let of_line = |line: usize| {
+        let around =
+            AROUND.map(|away| larger(level(line.saturating_sub(away)), level(line + away)));
+        level(line) - around.fold(f32::MIN, larger)
+    };
+    (2..=SCORED).map(|harmonic| of_line(nearest(harmonic as f32 * position))).fold(0.0, larger)
 }
 
 /// The mean score of the odd harmonics, or of those that are no multiple of three, whichever is
