@@ -23,6 +23,8 @@ def write_sample(name, folder, request):
             pytest.importorskip("scipy.io").savemat(path, {"signal": SINE})
         case "wav":
             pytest.importorskip("scipy.io.wavfile").write(path, 1000, SINE)
+        case "json":
+            path.write_text(str(SINE.tolist()))
         case "excel":
             frame = pytest.importorskip("pandas").DataFrame({"signal": SINE})
             frame.to_excel(path := folder / "sample.xlsx", index=False)

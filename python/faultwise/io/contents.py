@@ -15,6 +15,8 @@ from faultwise.machine.bearing import Bearing
 
 MAX_VALUES = 2**28
 """The most samples, over all chosen channels, that are read at once: 2 GB in memory."""
+WHOLE = 2**22
+"""Up to this many samples, reading all of a file is quicker than picking columns from it."""
 HEAD = 2**16
 """How many of a column's first values are looked at to tell what it is."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from faultwise.errors import InputError
@@ -78,14 +79,19 @@ class Metadata:
 
 def stated(pairs: Iterable[tuple[str, object]]) -> Metadata:
     """Pick what is known out of (key, value) pairs such as ("Sample rate [kHz]", "25,6")."""
+    return _stated(tuple((key, str(value).strip()[:_LONGEST_VALUE]) for key, value in pairs))
+
+
+@lru_cache(256)  # the files of a batch share most of their header
+def _stated(pairs: tuple[tuple[str, str], ...]) -> Metadata:
     rates: list[Rate] = []
     implied: list[Rate] = []
     texts: dict[str, str] = {}
     rpm = unit = day = clock = None
     is_spectrum = False
-    for heading, value in pairs:
+    for heading, text in pairs:
         name, key_unit = cells.name_and_unit(heading.strip())
-        key, text = cells.key(name), str(value).strip()[:_LONGEST_VALUE]
+        key = cells.key(name)
         source = f"its {heading.strip(' :=')!r}"
         texts.setdefault(key, text)
         if _RATE_KEY.fullmatch(key) and (rate := as_rate(text, key_unit, key)):

@@ -11,10 +11,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from faultwise.errors import InputError
-from faultwise.io.contents import Contents, Stored, check_count
-from faultwise.io.formats.arrays import LARGE, Large, check_held, contents_of, is_table
-
-_WHOLE = 4 * LARGE  # up to here, one read is quicker than picking columns
+from faultwise.io.contents import WHOLE, Contents, Stored, check_count
+from faultwise.io.formats.arrays import Large, check_held, contents_of, is_table
 
 
 class _Stream:
@@ -33,13 +31,13 @@ def read_numpy(path: Path) -> Contents:
     with path.open("rb") as file:
         is_single = file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX
     if is_single:
-        return contents_of(_array(lambda: path.open("rb"), size, _WHOLE))
+        return contents_of(_array(lambda: path.open("rb"), size, WHOLE))
     archive = zipfile.ZipFile(path)
     names = [name for name in archive.namelist() if name.endswith(".npy")]
     return contents_of(
         {
             name.removesuffix(".npy"): _array(
-                partial(archive.open, name), size, _WHOLE // len(names)
+                partial(archive.open, name), size, WHOLE // len(names)
             )
             for name in names
         }

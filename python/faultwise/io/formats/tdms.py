@@ -9,7 +9,7 @@ import numpy as np
 
 from faultwise.errors import InputError, import_extra
 from faultwise.io import cells, metadata
-from faultwise.io.contents import Channel, Contents, Role, Stored
+from faultwise.io.contents import WHOLE, Channel, Contents, Role, Stored
 from faultwise.signals import units
 
 
@@ -27,8 +27,9 @@ class _OpenFile:
 
 
 def read_tdms(path: Path) -> Contents:
-    """Find every channel of a TDMS file. Each is read, with its scaling, when it is needed."""
-    opened = _OpenFile(import_extra("nptdms", "tdms").TdmsFile.open(path))
+    """Find every channel of a TDMS file. In a large one, each is read only when it is needed."""
+    tdms, is_small = import_extra("nptdms", "tdms").TdmsFile, path.stat().st_size <= 4 * WHOLE
+    opened = _OpenFile(tdms.read(path) if is_small else tdms.open(path))
     file = opened.file
     if file.file_status.incomplete_final_segment or not file.groups():
         raise InputError("it is cut short: its last segment is incomplete")

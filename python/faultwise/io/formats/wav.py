@@ -7,7 +7,7 @@ from typing import Any
 
 from faultwise.errors import InputError
 from faultwise.io import metadata
-from faultwise.io.contents import Channel, Contents, Rate, Stored
+from faultwise.io.contents import WHOLE, Channel, Contents, Rate, Stored
 
 _UNWRITTEN = b"data\0\0\0\0"
 _STREAMED = 2**31 - 2**16  # a program that cannot seek declares about the largest size there is
@@ -37,5 +37,7 @@ def read_wav(path: Path) -> Contents:
                 f"it is cut short: it declares {int(sizes[1]):,} bytes and holds {int(sizes[2]):,}"
             )
         rate = Rate(file.samplerate, metadata.FORMAT)
-        columns = Stored.interleaved(file.frames, file.channels, read_rows)
+        columns: Any = Stored.interleaved(file.frames, file.channels, read_rows)
+        if file.frames * file.channels <= WHOLE:
+            columns = file.read(always_2d=True).T
         return Contents([Channel(each, fs=rate) for each in columns], time=file.date or None)
