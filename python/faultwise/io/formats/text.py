@@ -40,9 +40,9 @@ def read_in_parts(path: Path, stated: Stated) -> Iterator[Contents]:
     """Yield a long table in equal parts, each read as if it stood below the file's header."""
     size = path.stat().st_size
     with path.open("rb") as file:
-        start = file.read(min(PART_BYTES, 2**20))
+        start = file.read(2**20 if size > 2 * PART_BYTES else 0)
         # UTF-16 cannot be cut at a byte, nor a channel in each row at a line.
-        if size <= 2 * PART_BYTES or b"\0" in start or start.count(b"\n") < 4 * MAX_CHANNELS:
+        if b"\0" in start or start.count(b"\n") < 4 * MAX_CHANNELS:
             yield read_delimited(path, stated)
             return
         file.seek(0)
