@@ -13,7 +13,8 @@ HARMONICS = np.arange(1, 4)
 
 def mesh_orders(gears: Gears) -> Floats:
     """Return the orders of every mesh's first harmonics."""
-    return np.outer(np.unique([wheel.mesh for wheel in gears.wheels]), HARMONICS).ravel()
+    meshes: Floats = np.unique([wheel.mesh for wheel in gears.wheels])
+    return np.concatenate([mesh * HARMONICS for mesh in meshes], dtype=float)
 
 
 def mesh_rpm(spectrum: Spectrum, gears: Gears, rpm: float, tolerance: float) -> float | None:
