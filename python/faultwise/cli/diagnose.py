@@ -66,14 +66,12 @@ def _diagnose_table(
 ) -> None:
     from faultwise.cli.inputs import feature_table
     from faultwise.diagnosis.tables import diagnose_rows
-    from faultwise.errors import naming
 
     try:
-        table = feature_table(path, reading)
-        with naming(path):
-            values = table.select(getattr(classifier, "feature_names_in_", table.names))
+        table = feature_table(path, reading, needs=getattr(classifier, "feature_names_in_", ()))
     except InputError as error:
         raise InputError(f"{model} takes tables of features, not recordings. {error}") from error
+    values = table.select(getattr(classifier, "feature_names_in_", table.names))
     for at, diagnosis in enumerate(diagnose_rows(classifier, values)):
         place = {"path": str(path), "row": at + 1}
         if "path" in table.columns:

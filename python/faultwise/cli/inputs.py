@@ -1,13 +1,13 @@
 """From the paths on a command line to recordings that have not been read yet."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from faultwise.cli.options import TABLE_SUFFIXES
 from faultwise.cli.terminal import note
-from faultwise.errors import InputError
+from faultwise.errors import InputError, naming
 from faultwise.io.drafting import files_in
 from faultwise.io.feature_table import LabelledTable, read_feature_table
 from faultwise.io.manifest import ManifestRow, is_manifest, read_manifest
@@ -93,9 +93,14 @@ def is_table(path: Path) -> bool:
     return not path.is_dir() and not is_manifest(path)
 
 
-def feature_table(path: Path, reading: Mapping[str, str], label: str = "label") -> LabelledTable:
-    """Read a table of features, and say what was passed over."""
+def feature_table(
+    path: Path, reading: Mapping[str, str], label: str = "label", needs: Sequence[str] = ()
+) -> LabelledTable:
+    """Read a table that has the features in `needs`, and say what was passed over."""
     table = read_feature_table(path, label, checked(reading).get("encoding"))
+    if len(needs):
+        with naming(path):
+            table.select(needs)
     for line in table.notes:
         note(f"note: {path}: {line}")
     return table

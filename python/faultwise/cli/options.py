@@ -78,7 +78,7 @@ Force = Annotated[
 ]
 
 Jobs = Annotated[
-    int | None, Option("--jobs", "-j", metavar="N", help="Processes; by default, one a core for long work.")
+    int | None, Option("--jobs", "-j", metavar="N", help="Processes; by default, one a core.")
 ]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")

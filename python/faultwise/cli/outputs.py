@@ -76,7 +76,7 @@ def _is_report(path: Path) -> bool:
 
 
 def _is_plot(path: Path) -> bool:
-    from faultwise.report.plots import CREATOR
+    from faultwise.io.atomic import CREATOR
 
     return CREATOR.encode() in path.read_bytes()
 

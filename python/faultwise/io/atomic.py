@@ -11,6 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+CREATOR = "Drawn by faultwise"
+"""Stands in a plot's metadata, so that a command knows that it may replace the file."""
+
 _STANDARD_OUTPUTS = (1, 2)
 
 

@@ -20,16 +20,13 @@ from matplotlib.ticker import PercentFormatter
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
 from faultwise.diagnosis.screening import screen
 from faultwise.errors import InputError
-from faultwise.io.atomic import replacing
+from faultwise.io.atomic import CREATOR, replacing
 from faultwise.report import wording
 from faultwise.report.curves import ENVELOPE, VELOCITY, Curve
 from faultwise.report.entries import shown_channel
 from faultwise.report.traces import INK, MUTED, TRACE, Waveform
 from faultwise.signals.envelope import envelope_spectrum
 from faultwise.signals.measurements import Measurement, Measurements
-
-CREATOR = "Drawn by faultwise"
-"""Stands in a plot's metadata, so that a command knows that it may replace the file."""
 
 if TYPE_CHECKING:
     from faultwise.evaluation.evaluate import Evaluation
