@@ -53,7 +53,7 @@ def evaluate(
     settings = read_settings(config, evidence, healthy, model=model, denoiser=denoiser)
     with options.workers(jobs, scheduler) as n_jobs:
         if is_table(manifest):
-            table, classifier = feature_table(manifest, reading, label), table_model(settings)
+            classifier, table = table_model(settings), feature_table(manifest, reading, label)
             found = evaluate_rows(table, classifier, by=by, folds=folds, n_jobs=n_jobs)
         else:
             inputs = gather([manifest], reading, label)

@@ -39,8 +39,8 @@ def train(
     if not inputs:
         from faultwise.diagnosis.tables import fit_rows
 
-        table = feature_table(manifest, reading, label)
-        trained = fit_rows(table_model(settings), table.values, table.names, table.labels)
+        classifier, table = table_model(settings), feature_table(manifest, reading, label)
+        trained = fit_rows(classifier, table.values, table.names, table.labels)
         noun, labels = "row", table.labels
     else:
         with options.workers(jobs, scheduler) as n_jobs:
