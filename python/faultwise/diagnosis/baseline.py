@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.evidence.loudness import WIDE_BANDS
 from faultwise.plugins import Finding
 from faultwise.plugins.opinion import LEVELS, Opinion
 from faultwise.signals.measurements import Measurement, Measurements
 from faultwise.signals.recording import RecordingInfo
+from faultwise.signals.signature import band_edges
 
 _RISES = {"loudest_part": 3.0, "loudest_bands": 4.5, "velocity_rms": 6.0}
 """The decibels by which each level may exceed the healthy ones: twice the power for the RMS, and
@@ -150,6 +150,6 @@ def _gain(rpm: float | None, healthy_rpm: float | None) -> float:
 def _described(name: str, position: Sequence[np.intp], info: RecordingInfo) -> str:
     what = {"loudest_part": "the RMS of its loudest part", "velocity_rms": "its velocity"}.get(name)
     if what is None:
-        edges = np.linspace(*_core.envelope.SHAPE_SPAN, WIDE_BANDS + 1) * info.fs
+        edges = band_edges(WIDE_BANDS, info.fs)
         what = f"the band from {edges[position[1]]:.0f} to {edges[position[1] + 1]:.0f} Hz"
     return what + info.on_channel(int(position[0]))

@@ -25,11 +25,11 @@ def train_jury(unfitted: Jury, training: Training, physical: Sequence[Opinions])
     truths: list[int] = []
     for held_out in _folds(training):
         kept, tested = np.flatnonzero(~held_out), np.flatnonzero(held_out & (training.labels >= 0))
-        fold = fit_jury(unfitted, training.part(kept), [physical[at] for at in kept])
+        fold = fit_jury(unfitted, training.part(kept), [physical[at] for at in kept.tolist()])
         learnt = Panel(source for source in fold.sources if isinstance(source, Learner))
-        said = learnt.judge([training.measurements[at] for at in tested])
+        said = learnt.judge([training.measurements[at] for at in tested.tolist()])
         opinions = fold.translated(
-            [physical[at] | own for at, own in zip(tested, said, strict=True)]
+            [physical[at] | own for at, own in zip(tested.tolist(), said, strict=True)]
         )
         truth = training.labels[tested]
         truths += truth.tolist()

@@ -16,7 +16,7 @@ from faultwise.evidence.classifiers import with_names
 from faultwise.evidence.conditions.known import KnownConditions
 from faultwise.evidence.conditions.learning import condition_names
 from faultwise.evidence.learnt_rules import named_rules
-from faultwise.evidence.loudness import loudest_bands
+from faultwise.evidence.loudness import loudest_levels
 from faultwise.plugins.results import name_of
 from faultwise.signals.signature import RMS, SHAPE, UNEVENNESS
 from faultwise.signals.window_plan import WindowPlan
@@ -90,7 +90,7 @@ def _healthy_states(known: KnownConditions, healthy: list[int]) -> list[Health]:
         gain = 20 * np.log10(rpm / known.usual_rpm) if rpm and known.usual_rpm else 0.0
         levels = {
             "loudest_part": known.levels[at, :, RMS] + 2 * known.spreads[:, RMS] + gain,
-            "loudest_bands": loudest_bands(known.levels[at, :, None]) + gain,
+            "loudest_bands": loudest_levels(known.levels[at, :, None])[1] + gain,
         }
         states.append(Health(None, None, rpm, levels, {}))
     return states

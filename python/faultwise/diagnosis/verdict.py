@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Mapping
 
 from faultwise.diagnosis.result import Diagnosis
 from faultwise.errors import InputError
-from faultwise.plugins.opinion import LEVELS, Finding, Opinion
+from faultwise.plugins.opinion import LEVELS, Finding, Level, Opinion
 from faultwise.signals.measurements import Measurements
 
 _FAINT = 0.25
@@ -32,8 +32,11 @@ def conclude(
     problems = tuple(problem for opinion in said for problem in opinion.problems)
     problems = problems if measured is None else measured.problems + problems
     findings = sorted((f for o in said for f in o.findings if f.belief >= threshold), key=_rank)
-    levels = [*(o.level for o in said if o.level), *(finding.level for finding in findings)]
-    level = max(levels, key=LEVELS.index, default="normal")
+    levels: list[Level] = [
+        *(o.level for o in said if o.level),
+        *(finding.level for finding in findings),
+    ]
+    level: Level = max(levels, key=LEVELS.index, default="normal")
     if fatal := [str(problem) for problem in problems if problem.fatal]:
         level, objection = "unusable", fatal[0]
     elif "stopped" in levels:

@@ -12,6 +12,15 @@ from faultwise.signals.measurements import Measurement, Measurements
 
 WIDE_BANDS = 8
 
+# Each level that is followed is a weighted sum of a signature's, so one product gives them all.
+_EACH = np.eye(signature.SHAPE.stop)
+_LEVELS = np.column_stack(
+    [
+        _EACH[signature.RMS] + _EACH[signature.UNEVENNESS],
+        signature.floor_levels(_EACH).reshape(len(_EACH), WIDE_BANDS, -1).mean(axis=-1),
+    ]
+)
+
 
 class Loudness(Plugin):
     """Measures the levels that a baseline follows, each where the recording is at its worst."""
@@ -23,7 +32,7 @@ class Loudness(Plugin):
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
         return [
-            own | _loudest(own["signature"].values)
+            own | _named(own["signature"].values)
             for own in shared(signature.Signatures(self.window), analyses)
         ]
 
@@ -31,18 +40,15 @@ class Loudness(Plugin):
         return [Opinion() for _ in measurements]
 
 
-def loudest_bands(signatures: Floats) -> Floats:
-    """Return the highest level of the floor in a few wide bands, (channels, bands)."""
-    floor = signature.floor_levels(signatures)
-    bands = floor.reshape(*floor.shape[:2], WIDE_BANDS, signature.BANDS // WIDE_BANDS).mean(axis=-1)
-    highest: Floats = bands.max(axis=1, initial=-np.inf)
-    return highest
+def loudest_levels(signatures: Floats) -> tuple[Floats, Floats]:
+    """Return the loudest tenth of any window, (channels,), and the highest floor in each wide band.
+
+    Both are in decibels of the signal's unit.
+    """
+    highest = (signatures @ _LEVELS).max(axis=1, initial=-np.inf)
+    return highest[:, 0], highest[:, 1:]
 
 
-def _loudest(signatures: Floats) -> dict[str, Measurement]:
-    """Return the loudest tenth of any window, in decibels of the signal's unit, and the bands."""
-    parts = signatures[..., signature.RMS] + signatures[..., signature.UNEVENNESS]
-    return {
-        "loudest_part": Measurement(parts.max(axis=1, initial=-np.inf), "dB"),
-        "loudest_bands": Measurement(loudest_bands(signatures), "dB"),
-    }
+def _named(signatures: Floats) -> dict[str, Measurement]:
+    part, bands = loudest_levels(signatures)
+    return {"loudest_part": Measurement(part, "dB"), "loudest_bands": Measurement(bands, "dB")}

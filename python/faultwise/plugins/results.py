@@ -46,4 +46,6 @@ def one_each(plugin: object, results: Any, count: int, wanted: Any) -> list[Any]
     if len(listed) != count:
         fault = f"{len(listed)} results for {count} recordings"
         raise PluginError(f"the plugin {name_of(plugin)!r} returned {fault}")
-    return [of_type(plugin, result, wanted) for result in listed]
+    for result in {type(result): result for result in listed}.values():
+        of_type(plugin, result, wanted)
+    return listed

@@ -46,4 +46,4 @@ def convert(recording: Recording, fs: float | None = None, unit: str | None = No
 
 
 def _interpolated(count: int, step: float, values: Floats) -> Floats:
-    return np.interp(np.arange(count) * step, np.arange(len(values)), values)
+    return np.asarray(np.interp(np.arange(count) * step, np.arange(len(values)), values))

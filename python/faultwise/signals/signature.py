@@ -4,6 +4,7 @@ Each is in decibels: the RMS, the level and tilt of the spectrum's floor, the ku
 of the loudest tenth, the tones in bands of shaft orders, and the floor's shape in fixed bands.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -60,12 +61,12 @@ class Signatures:
         ]
         measured = []
         for recording, own, levels in zip(recordings, spans, _of(recordings, spans), strict=True):
-            if np.isnan(levels[..., RMS]).any():
+            if math.isnan(levels[..., RMS].sum()):
                 own = window_spans(recording, self.window)
                 (levels,) = _of([recording], [own])
                 levels = levels[:, ~np.isnan(levels[..., RMS]).any(axis=0)]
             seconds = sum(end - start for start, end in own) / max(len(own), 1) / recording.fs
-            length = Measurement(np.full(len(levels), seconds), "s")
+            length = Measurement(np.array([seconds] * len(levels)), "s")
             measured.append({"signature": Measurement(levels, "dB"), "window_length": length})
         return measured
 
@@ -102,7 +103,15 @@ def window_spans(
 
 def floor_levels(signatures: Floats) -> Floats:
     """Return the level of the spectrum's floor in each band, with its level and tilt put back."""
-    return signatures[..., SHAPE] + signatures[..., [FLOOR]] + signatures[..., [TILT]] * _SLOPE
+    level, tilt = signatures[..., FLOOR, None], signatures[..., TILT, None]
+    floor: Floats = signatures[..., SHAPE] + level + tilt * _SLOPE
+    return floor
+
+
+def band_edges(bands: int, fs: float) -> Floats:
+    """Return the edges, in Hz, of so many equal bands of the shape."""
+    first, last = _core.envelope.SHAPE_SPAN
+    return np.linspace(first * fs, last * fs, bands + 1)
 
 
 def smoothed(signatures: Floats, deviation: float) -> Floats:
@@ -121,7 +130,7 @@ def coarse(signatures: Floats) -> Floats:
 def coarse_names(info: RecordingInfo) -> list[str]:
     """Name the columns of `coarse`. Tones go by their orders, which hold at any speed."""
     edges = _core.envelope.LINE_EDGES
-    hz = np.linspace(*_core.envelope.SHAPE_SPAN, COARSE_BANDS + 1) * info.fs
+    hz = band_edges(COARSE_BANDS, info.fs)
     hz = hz.round(0 if hz[1] - hz[0] >= 1 else 4)
     names = [
         *(level_name(level, info.fs, info.rpm) for level in range(TONES.start)),
@@ -136,8 +145,8 @@ def coarse_names(info: RecordingInfo) -> list[str]:
 def level_name(level: int, fs: float, rpm: float | None) -> str:
     """Say what one of a signature's levels measures."""
     if level >= SHAPE.start:
-        low = (_core.envelope.SHAPE_SPAN[0] + (level - SHAPE.start) * BAND_WIDTH) * fs
-        return f"the band from {low:.0f} to {low + BAND_WIDTH * fs:.0f} Hz"
+        low, high = band_edges(BANDS, fs)[level - SHAPE.start :][:2]
+        return f"the band from {low:.0f} to {high:.0f} Hz"
     if level >= TONES.start:
         low, high = _core.envelope.LINE_EDGES[level - TONES.start :][:2]
         hz = turns_per_sample(fs, rpm) * fs
