@@ -58,7 +58,7 @@ def diagnose(
         trained.healthy_ = healthy_classes(trained.classes_, healthy)
     write = reporter(report, method=f"Diagnosed by the model {model.name}")
     with options.workers(jobs, scheduler) as n_jobs:
-        run_batch(trained.diagnose_one, inputs, layout, n_jobs, write)
+        run_batch(trained.stream, inputs, layout, n_jobs, write)
 
 
 def _diagnose_table(

@@ -2,9 +2,11 @@
 
 import bisect
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,13 +16,15 @@ from faultwise.cli import terminal
 from faultwise.cli.inputs import Input
 from faultwise.cli.layout import Layout, one_line
 from faultwise.diagnosis.result import Diagnosis
-from faultwise.fleet import Failure, attempt_each
+from faultwise.fleet import Failure, attempt_together
 from faultwise.progress import track
 from faultwise.report import wording
 from faultwise.report.entries import Entry, Place
 from faultwise.signals.recording import Recording
 
 _MOST_RANKED = 30
+
+Judge = Callable[[Iterable[Recording]], Iterator[Diagnosis]]
 
 
 class _Examined(NamedTuple):
@@ -34,14 +38,14 @@ class _Examined(NamedTuple):
 
 
 def run_batch(
-    judge: Callable[[Recording], Diagnosis],
+    judge: Judge,
     inputs: Sequence[Input],
     layout: Layout,
     n_jobs: Any,
     report: Callable[[list[Entry]], None] | None,
 ) -> None:
     """Print each diagnosis, name each failure, write the report and set the exit status."""
-    results: Iterable[Any] = attempt_each(
+    results: Iterable[Any] = attempt_together(
         partial(_examine, judge, layout, bool(report)), inputs, n_jobs
     )
     if not sys.stdout.isatty():  # On a terminal, the results themselves show the progress.
@@ -101,19 +105,40 @@ def _rank(worst: Sequence[_Examined], total: int) -> None:
 
 
 def _examine(
-    judge: Callable[[Recording], Diagnosis], layout: Layout, for_report: bool, source: Input
-) -> _Examined:
-    """Do all of one recording's work where its file is read, and return only what is small.
+    judge: Judge, layout: Layout, for_report: bool, sources: Sequence[Input]
+) -> list[_Examined]:
+    """Do all of some recordings' work where their files are read, and return only what is small.
 
     A long file is read a piece at a time, and its worst piece stands for it.
     """
+    waiting: deque[tuple[int, Recording]] = deque()
+
+    def pieces() -> Iterator[Recording]:
+        for at, source in enumerate(sources):
+            for piece in source.pieces():
+                waiting.append((at, piece))
+                yield piece
+
+    judged = ((*waiting.popleft(), diagnosis) for diagnosis in judge(pieces()))
+    return [
+        _of_worst_piece(sources[at], own, layout, for_report)
+        for at, own in groupby(judged, key=itemgetter(0))
+    ]
+
+
+def _of_worst_piece(
+    source: Input,
+    judged: Iterable[tuple[int, Recording, Diagnosis]],
+    layout: Layout,
+    for_report: bool,
+) -> _Examined:
     worst, end = None, 0.0
-    for piece in source.pieces():
-        diagnosis, start, end = judge(piece), end, end + piece.duration
-        if worst is None or wording.rank(diagnosis) > wording.rank(worst[0]):
-            worst = diagnosis, piece, (start, end)
+    for _, piece, diagnosis in judged:
+        start, end, rank = end, end + piece.duration, wording.rank(diagnosis)
+        if worst is None or rank > worst[0]:
+            worst = rank, diagnosis, piece, (start, end)
     assert worst is not None
-    diagnosis, piece, seconds = worst
+    rank, diagnosis, piece, seconds = worst
 
     place: dict[str, Any] = {"path": source.name}
     name = source.name
@@ -127,6 +152,6 @@ def _examine(
         layout.render(diagnosis, place),
         "" if layout.json else one_line(diagnosis, place),
         wording.standing(diagnosis),
-        wording.rank(diagnosis),
+        rank,
         Entry.of(piece, diagnosis, name) if for_report else None,
     )

@@ -1,6 +1,7 @@
 """Batches in which a bad item spoils only itself."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -35,17 +36,30 @@ def attempt_each(
     n_jobs : int, "auto" or dask.distributed.Client, optional
         As for `spread`.
     """
-    # Sending a task costs more than diagnosing a short recording, so tasks hold several.
-    size = 1
-    if n_jobs not in (None, 1):
-        size = min(len(items) // (_TASKS_PER_PROCESS * capacity(n_jobs)) + 1, _MOST_PER_TASK)
+    size = 1 if n_jobs in (None, 1) else _task_size(items, n_jobs)
+    return _attempted(partial(_one_by_one, work), items, size, n_jobs)
+
+
+def attempt_together(
+    work: Callable[[Sequence[T]], list[R]], items: Sequence[T], n_jobs: Any = None
+) -> Iterator[R | Failure]:
+    """As `attempt_each`, for work that takes a list of items, and is faster for it."""
+    return _attempted(partial(_all_at_once, work), items, _task_size(items, n_jobs), n_jobs)
+
+
+def _task_size(items: Sequence[object], n_jobs: Any) -> int:
+    """Sending a task costs more than diagnosing a short recording, so tasks hold several."""
+    return min(len(items) // (_TASKS_PER_PROCESS * capacity(n_jobs)) + 1, _MOST_PER_TASK)
+
+
+def _attempted(
+    attempt: Callable[[Sequence[T]], list[R | Failure]], items: Sequence[T], size: int, n_jobs: Any
+) -> Iterator[R | Failure]:
     tasks = _tasks(items, size)
     batches = [[items[at] for at in task] for task in tasks]
     ready: dict[int, R | Failure] = {}
     due = 0
-    for task, results in zip(
-        tasks, spread(partial(_attempt_all, work), batches, n_jobs), strict=True
-    ):
+    for task, results in zip(tasks, spread(attempt, batches, n_jobs), strict=True):
         ready.update(zip(task, results, strict=True))
         while due in ready:
             yield ready.pop(due)
@@ -70,7 +84,7 @@ def _tasks(items: Sequence[object], size: int) -> list[list[int]]:
     return tasks
 
 
-def _attempt_all(work: Callable[[T], R], items: list[T]) -> list[R | Failure]:
+def _one_by_one(work: Callable[[T], R], items: Sequence[T]) -> list[R | Failure]:
     results: list[R | Failure] = []
     for item in items:
         try:
@@ -81,3 +95,10 @@ def _attempt_all(work: Callable[[T], R], items: list[T]) -> list[R | Failure]:
                 Failure(describe(error) + (f" (on the worker {worker})" if worker else ""))
             )
     return results
+
+
+def _all_at_once(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R | Failure]:
+    if len(items) > 1:
+        with suppress(Exception):  # Each is then tried alone, to find the one at fault.
+            return list(work(items))
+    return _one_by_one(lambda item: work([item])[0], items)
