@@ -89,9 +89,10 @@ pub mod impacts {
     }
 
     fn arrays<'py>(py: Python<'py>, channels: &[kernel::Found]) -> Result<Combs<'py>> {
-        let count = channels.iter().map(|found| found.spectrum.len()).max().unwrap_or(0);
-        let (combs, step) =
-            channels.first().map_or((0, 0.0), |found| (found.fits.len(), found.step));
+        // A flat channel has no spectrum.
+        let widest = channels.iter().max_by_key(|found| found.spectrum.len());
+        let (combs, count, [first, step]) = widest
+            .map_or((0, 0, [0.0; 2]), |found| (found.fits.len(), found.spectrum.len(), found.axis));
         let mut fits = Output::new(py, &[channels.len(), combs + 1, Fit::WIDTH])?;
         let mut leftovers = Output::new(py, &[channels.len(), 2])?;
         let mut spectra = Output::new(py, &[channels.len(), count])?;
@@ -106,7 +107,7 @@ pub mod impacts {
             known.copy_from_slice(&found.spectrum);
             lost.fill(f64::NAN);
         }
-        let orders = PyArray1::from_iter(py, (0..count).map(|line| line as f64 * step));
+        let orders = PyArray1::from_iter(py, (0..count).map(|at| first + at as f64 * step));
         Ok((fits, leftovers, spectra, orders))
     }
 }

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 
 use super::bands::Bands;
 use super::demodulation::Envelopes;
-use super::lines::{CLEAR, Fundamental, Levels, Lines, OVERSAMPLING, nearest};
+use super::lines::{CLEAR, Fundamental, Levels, Lines, OVERSAMPLING, largest, nearest};
 use super::tones;
 use crate::envelope::decibels::{WIDTH, decibels, larger, smaller};
 use crate::envelope::prominence::LEVEL_WITH_FLOOR;
@@ -41,6 +41,8 @@ const BLUR_DEPTH: f32 = 10.0;
 /// The share by which a harmonic may miss its place: of something that turns, and that also slips.
 const STRAY: f32 = 0.0015;
 const SLIPPING: f32 = 0.002;
+/// The most points in [`Found::spectrum`], which callers keep.
+const MOST_POINTS: usize = 1200;
 /// The most families that are taken out of one spectrum.
 const MOST_FAMILIES: usize = 4;
 
@@ -117,10 +119,11 @@ pub struct Found {
     /// Once the strongest comb has claimed its lines: the prominence of the best comb that is left,
     /// and that which one line in a hundred still has in some band. Both are 0 if none claimed any.
     pub leftovers: [f64; 2],
-    /// The prominence of every line, in the band of the strongest comb or else in the widest.
+    /// The prominence of the lines, in the band of the strongest comb or else in the widest. Where
+    /// there are many, each point is the highest of a few.
     pub spectrum: Vec<f64>,
-    /// The order of that spectrum's line 1.
-    pub step: f64,
+    /// The order of that spectrum's first point, and the step to each next one.
+    pub axis: [f64; 2],
 }
 
 /// A place for a comb, and how well it fits there.
@@ -142,7 +145,7 @@ pub fn find_with<S: Simd>(_simd: S, envelopes: &Envelopes, search: &Search) -> F
         foreign: Fit::none(),
         leftovers: [0.0; 2],
         spectrum: Vec::new(),
-        step: f64::from(turn.recip()),
+        axis: [0.0; 2],
     };
     if envelopes.lines.count() == 0 {
         return found;
@@ -207,7 +210,13 @@ pub fn find_with<S: Simd>(_simd: S, envelopes: &Envelopes, search: &Search) -> F
     }
     let shown = clearest.or(claims.into_iter().flatten().next());
     let (lines, lane) = (&envelopes.lines, shown.map_or(Bands::WHOLE, |trial| trial.lane));
-    found.spectrum = (0..lines.count()).map(|line| lines.level(lane, line).into()).collect();
+    let together = lines.count().div_ceil(MOST_POINTS);
+    let highest =
+        |levels: &[Levels]| levels.iter().map(|line| line[lane % WIDTH]).fold(0.0, larger);
+    found.spectrum =
+        lines.panels[lane / WIDTH].chunks(together).map(highest).map(f64::from).collect();
+    found.axis =
+        [(together - 1) as f32 / 2.0, together as f32].map(|lines| f64::from(lines / turn));
     found
 }
 
@@ -332,20 +341,25 @@ impl Sieve<'_> {
         };
         let mut best =
             Trial { prominence: 0.0, position: low, lane: Bands::WHOLE, merit: f32::MIN };
-        for (at, panel) in self.lines.panels.iter().enumerate() {
-            let (mut merits, mut positions) = ([f32::MIN; WIDTH], [low; WIDTH]);
-            for step in *steps.start()..*steps.end() + 1 {
-                let position = step as i32 as f32 / TEETH as f32;
-                let (here, cost) = (prominences(panel, step), cost(position));
-                for lane in 0..WIDTH {
-                    let merit = here[lane] - cost;
-                    positions[lane] = if merit > merits[lane] { position } else { positions[lane] };
-                    merits[lane] = larger(merit, merits[lane]);
-                }
+        let masks: Vec<_> = (0..self.lines.panels.len()).map(|at| self.lines.mask(at)).collect();
+        for last in *steps.start()..*steps.end() + 1 {
+            let position = last as i32 as f32 / TEETH as f32;
+            let (cost, [a, b, c]) = (cost(position), teeth_up_to(last));
+            // No band beats the highest of them all, and few places come near the best so far.
+            let top = |line: usize| *self.lines.tops.get(line).unwrap_or(&LEVEL_WITH_FLOOR);
+            if prominence(top(a), top(b), top(c)) - cost <= best.merit {
+                continue;
             }
-            for (lane, (merit, position)) in (at * WIDTH..).zip(merits.into_iter().zip(positions)) {
-                if self.lines.bands.is_band(lane) && merit > best.merit {
-                    best = Trial { prominence: merit + cost(position), position, lane, merit };
+            for (at, (panel, mask)) in self.lines.panels.iter().zip(&masks).enumerate() {
+                let tooth = |line: usize| panel.get(line).unwrap_or(&[LEVEL_WITH_FLOOR; WIDTH]);
+                let (a, b, c, mut here) = (tooth(a), tooth(b), tooth(c), *mask);
+                for lane in 0..WIDTH {
+                    here[lane] += prominence(a[lane], b[lane], c[lane]);
+                }
+                let prominence = largest(here);
+                if prominence - cost > best.merit {
+                    let lane = at * WIDTH + here.iter().position(|&p| p == prominence).unwrap_or(0);
+                    best = Trial { prominence, position, lane, merit: prominence - cost };
                 }
             }
         }
@@ -397,25 +411,23 @@ impl Sieve<'_> {
     /// The prominence that one line in a hundred has in some band.
     #[inline(always)]
     fn highest_percentile(&self) -> f32 {
-        let mut tops = vec![0.0; self.lines.count().min(nearest(16.0 * self.turn) + 1)];
-        self.lines.raise_to_highest(&mut tops);
-        let first = nearest(0.2 * self.turn).min(tops.len() - 1);
-        let rank = (tops.len() - first) / 100;
-        *tops[first..].select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1
+        let end = self.lines.count().min(nearest(16.0 * self.turn) + 1);
+        let mut tops = self.lines.highest(nearest(0.2 * self.turn).min(end - 1)..end);
+        let rank = tops.len() / 100;
+        *tops.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1
     }
 }
 
-/// The weighted mean prominence of the teeth of the comb whose last tooth is at line `last`.
+/// The lines of the teeth of the comb whose last tooth is at line `last`.
 #[inline(always)]
-fn prominences(panel: &[Levels], last: usize) -> Levels {
-    let tooth = |n: usize| panel.get((n * last + 1) / TEETH).unwrap_or(&[LEVEL_WITH_FLOOR; WIDTH]);
-    let (first, second, third) = (tooth(1), tooth(2), tooth(3));
-    let mut means = [0.0; WIDTH];
-    for lane in 0..WIDTH {
-        let [a, b, c] = [first[lane], second[lane], third[lane]];
-        let limit = larger(smaller(a, b), smaller(larger(a, b), c)) + LONE_LINE_LIMIT;
-        let [wa, wb, wc] = WEIGHTS;
-        means[lane] = wa * smaller(a, limit) + wb * smaller(b, limit) + wc * smaller(c, limit);
-    }
-    means
+fn teeth_up_to(last: usize) -> [usize; TEETH] {
+    [(last + 1) / TEETH, (2 * last + 1) / TEETH, last]
+}
+
+/// The prominence of a comb whose teeth have these.
+#[inline(always)]
+fn prominence(a: f32, b: f32, c: f32) -> f32 {
+    let limit = larger(smaller(a, b), smaller(larger(a, b), c)) + LONE_LINE_LIMIT;
+    let [first, second, third] = WEIGHTS;
+    first * smaller(a, limit) + second * smaller(b, limit) + third * smaller(c, limit)
 }

@@ -99,7 +99,7 @@ impl Envelopes {
         let turns = signal.shaft * length as f64;
         let bands = Bands::new(length / 2, signal.narrowest * turns);
         let reach = (signal.top * turns).max(SHORTEST_BLOCK as f64);
-        let reach = reach.min(HOPS_REACHED * bands.hop as f64) as usize;
+        let reach = reach.min(HOPS_REACHED * bands.hop as f64) as usize / 2 * 2;
         let (count, large) = (OVERSAMPLING * reach, length >= SHARED_LENGTH);
         let speeds = signal.speeds.map(|all| (all, all.iter().sum::<f64>() / all.len() as f64));
 
@@ -127,7 +127,9 @@ impl Envelopes {
             map_if_large(large, panels.iter_mut(), |panel| to_prominence(panel, block, bias));
         }
         let per_order = (OVERSAMPLING as f64 * turns) as f32;
-        Self { lines: Lines { panels, bands, per_order }, powers, tones }
+        let mut lines = Lines { panels, bands, per_order, tops: Vec::new() };
+        lines.tops = tops(&lines);
+        Self { lines, powers, tones }
     }
 }
 
@@ -143,6 +145,12 @@ fn towering_with<S: Simd>(_simd: S, spectrum: &Spectrum, turns: f64) -> Vec<f32>
     tones::towering(&spectrum.levels, turns)
 }
 
+#[pulp::with_simd(tops = simd::arch())]
+#[inline(always)]
+fn tops_with<S: Simd>(_simd: S, lines: &Lines) -> Vec<f32> {
+    lines.highest(0..lines.count())
+}
+
 /// The spectrum over its floor, with its loudest tones cut down.
 #[pulp::with_simd(whitened = simd::arch())]
 #[inline(always)]
@@ -150,11 +158,14 @@ fn whitened_with<S: Simd>(_simd: S, spectrum: &Spectrum, hop: usize) -> Vec<Comp
     let cap = (TONE_CAP * (hop as f32).sqrt()).min(hop as f32 * TONE_SHARE).max(LEAST_CAP);
     let mut lines = transforms::zeros(spectrum.lines.len());
     spectrum.whiten(0, f32::INFINITY, &mut lines);
-    let powers: Vec<f32> = lines.iter().map(Complex32::norm_sqr).collect();
+    let mut powers = vec![0.0; lines.len()];
+    for (power, line) in powers.iter_mut().zip(&lines) {
+        *power = line.re * line.re + line.im * line.im;
+    }
     // A tone is cut with its nearest sidelobes, or it would ring at the segment's ends.
-    for (line, power) in lines.iter_mut().zip(highest_near(&powers, SIDELOBES))
-    {
-        *line *= (cap / larger(power, cap)).sqrt();
+    for (line, power) in lines.iter_mut().zip(highest_near(&powers, SIDELOBES)) {
+        let gain = (cap / larger(power, cap)).sqrt();
+        (line.re, line.im) = (line.re * gain, line.im * gain);
     }
     lines
 }
@@ -201,7 +212,8 @@ impl<'a> Demodulator<'a> {
         let step = (self.hop as f32).recip();
         for (at, (shaped, line)) in band.iter_mut().zip(lines).enumerate() {
             let place = (at as i32 as f32 + 0.5) * step;
-            *shaped = line * (place * (2.0 - place));
+            let gain = place * (2.0 - place);
+            (shaped.re, shaped.im) = (line.re * gain, line.im * gain);
         }
         transforms::complex(&mut band, FftDirection::Inverse);
         for (value, sample) in values.iter_mut().zip(&band) {
@@ -246,33 +258,39 @@ fn leaf_with<S: Simd>(_simd: S, demodulator: &Demodulator<'_>, at: usize) -> Vec
 #[pulp::with_simd(add_bands = simd::arch())]
 #[inline(always)]
 fn add_bands_with<S: Simd>(
-    _simd: S,
+    simd: S,
     bands: &Bands,
     at: usize,
     leaves: &[Vec<Complex32>],
     panel: &mut Vec<Levels>,
 ) {
     // Several lines at a time, so that each sum need not wait for the one before.
-    const TOGETHER: usize = OVERSAMPLING;
-    let held = leaves.iter().enumerate().map(|(leaf, lines)| (bands.holders(at, leaf), lines));
-    let held: Vec<_> = held.filter(|(holders, _)| holders.contains(&1.0)).collect();
-    panel.resize(leaves[0].len(), [0.0; WIDTH]);
+    const TOGETHER: usize = 4;
+    let mut held: Vec<(Levels, &[[Complex32; TOGETHER]])> = Vec::new();
+    for (leaf, lines) in leaves.iter().enumerate() {
+        let holders = bands.holders(at, leaf);
+        if holders.contains(&1.0) {
+            held.push((holders, lines.as_chunks().0));
+        }
+    }
+    if panel.is_empty() {
+        *panel = vec![[0.0; WIDTH]; leaves[0].len()];
+    }
     for (index, powers) in panel.as_chunks_mut::<TOGETHER>().0.iter_mut().enumerate() {
-        let mut sums = [[0.0; WIDTH]; 2 * TOGETHER];
-        for (holders, lines) in &held {
-            let lines = &lines[index * TOGETHER..][..TOGETHER];
-            for (sums, part) in
-                sums.iter_mut().zip([lines[0].re, lines[0].im, lines[1].re, lines[1].im])
-            {
-                for lane in 0..WIDTH {
-                    sums[lane] += holders[lane] * part;
+        for register in 0..WIDTH / S::F32_LANES {
+            let mut sums = [[simd.splat_f32s(0.0); 2]; TOGETHER];
+            for (holders, lines) in &held {
+                let (holds, lines) = (S::as_simd_f32s(holders).0[register], &lines[index]);
+                for line in 0..TOGETHER {
+                    let [re, im] = &mut sums[line];
+                    *re = simd.mul_add_e_f32s(holds, simd.splat_f32s(lines[line].re), *re);
+                    *im = simd.mul_add_e_f32s(holds, simd.splat_f32s(lines[line].im), *im);
                 }
             }
-        }
-        for (line, powers) in powers.iter_mut().enumerate() {
-            let (re, im) = (&sums[2 * line], &sums[2 * line + 1]);
-            for lane in 0..WIDTH {
-                powers[lane] += re[lane] * re[lane] + im[lane] * im[lane];
+            for line in 0..TOGETHER {
+                let ([re, im], power) =
+                    (sums[line], &mut S::as_mut_simd_f32s(&mut powers[line]).0[register]);
+                *power = simd.mul_add_e_f32s(re, re, simd.mul_add_e_f32s(im, im, *power));
             }
         }
     }
@@ -294,7 +312,7 @@ fn add_powers_with<S: Simd>(
     for (leaf, lines) in leaves.iter().enumerate().skip(1) {
         let floor = spectrum.floor_near(leaf * hop);
         for (sum, line) in sums.iter_mut().zip(lines) {
-            *sum += line * floor;
+            (sum.re, sum.im) = (sum.re + line.re * floor, sum.im + line.im * floor);
         }
     }
     // Twice for the negative frequencies of the signal, and twice for those of its envelope.
@@ -304,8 +322,9 @@ fn add_powers_with<S: Simd>(
     let step = ((2 * OVERSAMPLING * hop) as f32).recip();
     for (at, (power, sum)) in powers.iter_mut().zip(&sums).enumerate() {
         let lag = at as i32 as f32 * step;
-        let gain = ((1.0 - lag).powi(3) * (1.0 + lag * (3.0 + lag))).max(0.25);
-        *power += f64::from(sum.norm_sqr() / (gain * gain)) * (scale * scale);
+        let gain =
+            larger((1.0 - lag) * (1.0 - lag) * (1.0 - lag) * (1.0 + lag * (3.0 + lag)), 0.25);
+        *power += f64::from((sum.re * sum.re + sum.im * sum.im) / (gain * gain)) * (scale * scale);
     }
 }
 

@@ -1,5 +1,7 @@
 //! The prominence of each line of the envelope spectrum in each band, and how lines are struck out.
 
+use std::ops::Range;
+
 use super::bands::Bands;
 use crate::envelope::decibels::{WIDTH, larger, power_of, smaller};
 use crate::envelope::prominence::LEVEL_WITH_FLOOR;
@@ -28,6 +30,8 @@ pub struct Lines {
     pub panels: Vec<Vec<Levels>>,
     pub bands: Bands,
     pub per_order: f32,
+    /// Each line's highest prominence in any band, before any is struck out.
+    pub tops: Vec<f32>,
 }
 
 impl Lines {
@@ -48,19 +52,21 @@ impl Lines {
         std::array::from_fn(|lane| if is_band(lane) { 0.0 } else { f32::NEG_INFINITY })
     }
 
-    /// Raises each of `tops` to the highest prominence of its line in any band.
+    /// The highest prominence of each of these lines in any band.
     #[inline(always)]
-    pub fn raise_to_highest(&self, tops: &mut [f32]) {
+    pub fn highest(&self, lines: Range<usize>) -> Vec<f32> {
         let masks: Vec<Levels> = (0..self.panels.len()).map(|panel| self.mask(panel)).collect();
-        for (line, top) in tops.iter_mut().enumerate().take(self.count()) {
-            let mut highest = [*top; WIDTH];
+        let mut tops = Vec::with_capacity(lines.len());
+        for line in lines {
+            let mut highest = [0.0; WIDTH];
             for (panel, mask) in self.panels.iter().zip(&masks) {
                 for lane in 0..WIDTH {
                     highest[lane] = larger(highest[lane], panel[line][lane] + mask[lane]);
                 }
             }
-            *top = largest(highest);
+            tops.push(largest(highest));
         }
+        tops
     }
 
     /// In every band whose spectrum has a clear peak within `tolerance` of `position`, levels that

@@ -41,7 +41,9 @@ pub fn find_with<S: Simd>(_simd: S, channels: &[Envelopes], ranges: &[[f64; 2]])
     let Some(first) = live.first() else { return vec![Shaft::default(); ranges.len()] };
     let (mut spectrum, mut envelope) = (vec![0.0; first.count()], vec![0.0; first.count()]);
     for lines in &live {
-        lines.raise_to_highest(&mut envelope);
+        for (highest, top) in envelope.iter_mut().zip(&lines.tops) {
+            *highest = larger(*highest, *top);
+        }
         for (sum, levels) in spectrum.iter_mut().zip(&lines.panels[0]) {
             *sum += levels[0] / live.len() as f32;
         }
@@ -56,12 +58,17 @@ pub fn find_with<S: Simd>(_simd: S, channels: &[Envelopes], ranges: &[[f64; 2]])
 
     let best_between = |&[low, high]: &[f64; 2]| {
         // The last harmonic moves by one line a step.
-        let step =
-            |order: f64| (order as f32 * first.per_order).min(both.len() as f32) * SCORED as f32;
-        let positions =
-            (step(low) as usize..=step(high) as usize).map(|at| at as f32 / SCORED as f32);
-        let scored = positions.map(|position| (score(&weighed, position, TRUSTED), position));
-        let (_, position) = scored.fold((-1.0, 0.0), |a, b| if b.0 > a.0 { b } else { a });
+        let last = |order: f64| {
+            (order * f64::from(first.per_order)).min(both.len() as f64) * SCORED as f64
+        };
+        let (mut best, mut best_last) = (-1.0, 0);
+        for last in last(low) as usize..last(high) as usize + 1 {
+            let score = score(&weighed, last, TRUSTED);
+            if score > best {
+                (best, best_last) = (score, last);
+            }
+        }
+        let position = best_last as f32 / SCORED as f32;
         let mut fundamental = Fundamental::near(position);
         for levels in [&spectrum, &envelope] {
             let level = |line: usize| levels.get(line).map_or(0.0, |level| level + SPECTRUM_NOISE);
@@ -70,9 +77,9 @@ pub fn find_with<S: Simd>(_simd: S, channels: &[Envelopes], ranges: &[[f64; 2]])
         let order = f64::from(fundamental.position / first.per_order);
         Shaft {
             order,
-            score: score(&both, position, TRUSTED).into(),
-            spectrum_score: score(&own, position, TRUSTED).into(),
-            series_score: score(&both, position, 0).into(),
+            score: score(&both, best_last, TRUSTED).into(),
+            spectrum_score: score(&own, best_last, TRUSTED).into(),
+            series_score: score(&both, best_last, 0).into(),
             sharpness: larger(
                 sharpness(&spectrum, fundamental.position),
                 sharpness(&envelope, fundamental.position),
@@ -110,25 +117,25 @@ fn sharpness(levels: &[f32], position: f32) -> f32 {
     (2..=SCORED).map(|harmonic| of_line(nearest(harmonic as f32 * position))).fold(0.0, larger)
 }
 
-/// The mean score of the odd harmonics, or of those that are no multiple of three, whichever is
-/// lower: a series of twice or three times the frequency lends this one nothing. The best harmonic
-/// after the first `trusted` is left out, since any stray line is some high harmonic of some speed.
+/// The score of the series whose last harmonic is at line `last`.
+///
+/// It is the mean score of the odd harmonics, or of those that are no multiple of three, whichever
+/// is lower: a series of twice or three times the frequency lends this one nothing. The best after
+/// the first `trusted` is left out, since any stray line is some high harmonic of some speed.
 #[inline(always)]
-fn score(scores: &[f32], position: f32, trusted: usize) -> f32 {
+fn score(scores: &[f32], last: usize, trusted: usize) -> f32 {
     // One over the root of the harmonic.
     const WEIGHTS: [f32; SCORED] = [1.0, 0.707, 0.577, 0.5, 0.447, 0.408, 0.378, 0.354];
-    let mut weighted = WEIGHTS;
-    for (at, weighted) in weighted.iter_mut().enumerate() {
-        *weighted *= scores.get(nearest((at + 1) as f32 * position)).copied().unwrap_or(0.0);
-    }
     let mut lowest = f32::MAX;
-    for prime in [2, 3] {
+    for harmonics in [&[1, 3, 5, 7][..], &[1, 2, 4, 5, 7, 8]] {
         let (mut sum, mut weight, mut stray) = (0.0, 0.0, 0.0);
-        for at in (0..SCORED).filter(|at| (at + 1) % prime != 0) {
-            (sum, weight) = (sum + weighted[at], weight + WEIGHTS[at]);
-            stray = if at < trusted { stray } else { larger(stray, weighted[at]) };
+        for &harmonic in harmonics {
+            let line = (harmonic * last + SCORED / 2) / SCORED;
+            let weighted = WEIGHTS[harmonic - 1] * scores.get(line).unwrap_or(&0.0);
+            (sum, weight) = (sum + weighted, weight + WEIGHTS[harmonic - 1]);
+            stray = if harmonic <= trusted { stray } else { larger(stray, weighted) };
         }
-        lowest = smaller(lowest, (sum - stray) / weight);
+        lowest = smaller(lowest, (sum - stray) * (1.0 / weight));
     }
     lowest
 }
