@@ -8,6 +8,7 @@ the explanation: rules, nodes, leaves, or the cells of the machine's tables.
 
 import sys
 import time
+import warnings
 
 import numpy as np
 from sklearn import datasets, ensemble
@@ -21,8 +22,9 @@ from benches.suite.boosting import classes, numbers
 def explainable(kind):
     from interpret import glassbox
 
-    # In this process, so that its CPU time is counted.
-    return getattr(glassbox, f"ExplainableBoosting{kind}")(n_jobs=1)
+    warnings.filterwarnings("ignore", "For multiclass we cannot currently visualize pairs")
+    # In this process, so that its CPU time is counted. Its usual 14 bags take 14 times as long.
+    return getattr(glassbox, f"ExplainableBoosting{kind}")(n_jobs=1, outer_bags=1)
 
 
 def rules(model):

@@ -41,6 +41,8 @@ from faultwise.validation import check_counts
 # More rules always fit a little better, so a new reference must cut the loss by this share.
 _WORTHWHILE_GROWTH = 0.02
 _UNFAMILIAR = 0.5
+# The committee's opinions are smoother than labels, and several bases fit them in fewer steps.
+_STEPS_ON_PSEUDO_LABELS = 18
 
 
 class PSBRBClassifier(RuleClassifier):
@@ -168,7 +170,9 @@ class PSBRBClassifier(RuleClassifier):
         targets = np.eye(len(self.classes_))[codes[known]]
         weights = np.full(len(targets), 1 / len(targets))
         labelled = TrainingRows(table[known], targets, weights, self.decision == "utility")
-        rules = self._train(expert or self._first_rules(labelled, rng), labelled, rng)
+        rules = self._train(
+            expert or self._first_rules(labelled, rng), labelled, rng, STEPS_FOR_CLASSES
+        )
         self.rules_ = self.initial_rules_ = self._finished(rules, labelled)
         self.rounds_: list[TrainingRound] = []
         self.pseudo_labels_ = np.full(len(table), UNLABELLED, np.int32)
@@ -249,13 +253,13 @@ class PSBRBClassifier(RuleClassifier):
         return admit_ignorance(rules, rows.table) if self.rules is None else rules
 
     def _refit(self, start: Reasoner, rows: TrainingRows, rng: np.random.Generator) -> Reasoner:
-        refitted = self._train(start, rows, rng)
+        refitted = self._train(start, rows, rng, _STEPS_ON_PSEUDO_LABELS)
         if not self.grow:
             return refitted
         grown = add_reference(refitted, rows.table, rows.row_losses(refitted))
         if grown is None:
             return refitted
-        grown = self._train(grown, rows, rng)
+        grown = self._train(grown, rows, rng, _STEPS_ON_PSEUDO_LABELS)
         helps = rows.total_loss(grown) < (1 - _WORTHWHILE_GROWTH) * rows.total_loss(refitted)
         return grown if helps else refitted
 
@@ -272,8 +276,10 @@ class PSBRBClassifier(RuleClassifier):
         # One number cannot teach a whole distribution, so the paper starts from an expert's.
         return rows.counted(blank) if rows.by_utility else blank
 
-    def _train(self, start: Reasoner, rows: TrainingRows, rng: np.random.Generator) -> Reasoner:
-        self.optimizer_ = resolve_optimizer(self.optimizer, start, STEPS_FOR_CLASSES)
+    def _train(
+        self, start: Reasoner, rows: TrainingRows, rng: np.random.Generator, steps: int
+    ) -> Reasoner:
+        self.optimizer_ = resolve_optimizer(self.optimizer, start, steps)
         return train(
             start,
             rows.table,

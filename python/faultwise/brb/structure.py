@@ -88,10 +88,13 @@ class Structure:
     def _pairs(
         self, X: Floats, targets: Floats, weights: Floats, rng: np.random.Generator
     ) -> list[list[int]]:
-        most = np.clip(_SEARCHED_VALUES // X.shape[1], *_SEARCHED_ROWS)
-        if len(X) > most:
-            rows = rng.permutation(len(X))[:most]
-            X, targets, weights = X[rows], targets[rows], weights[rows]
+        most = np.clip(_SEARCHED_VALUES // (X.shape[1] + targets.shape[1]), *_SEARCHED_ROWS)
+        # A row with nothing measured would join the lowest bin of every column.
+        blank = np.isnan(X).all(axis=1)
+        rows = np.flatnonzero(~blank | blank.all())
+        if len(rows) > most:
+            rows = rng.permutation(rows)[:most]
+        X, targets, weights = X[rows], targets[rows], weights[rows]
         fewest, share, step = _FOR_CLASSES if targets.shape[1] > 1 else _FOR_NUMBERS
         by_chance = share * BINS**2 * targets.shape[1] / len(X)
         search = PairSearch(fewest, self.max_bases, by_chance, step=step)

@@ -12,7 +12,7 @@ from faultwise import _core, plugins
 from faultwise.arrays import Floats, Indices, Mask
 from faultwise.brb import checks
 from faultwise.brb.ovr.gate import aggregate, fuse, promised
-from faultwise.brb.ovr.results import Assessment, Opinion, SubmodelExplanation
+from faultwise.brb.ovr.results import Assessment, SubmodelExplanation, SubmodelOpinion
 from faultwise.brb.ovr.submodel import Submodel
 from faultwise.brb.reasoner import Activations, Inference, Reasoner
 from faultwise.brb.rule_base import RuleBase
@@ -114,11 +114,11 @@ class OneVersusRest(Reasoner):
         readings = [own.read(table[:, own.columns]) for own in self.submodels]
         beliefs = [reading.beliefs() for reading in readings]
 
-        def opinion(row: int, at: int, fired: list[FiredRule]) -> Opinion:
+        def opinion(row: int, at: int, fired: list[FiredRule]) -> SubmodelOpinion:
             own = self.submodels[at]
             names = (self.attributes[column] for column in own.columns)
             support, reliability, score = (float(part[row, at]) for part in assessed)
-            return Opinion(
+            return SubmodelOpinion(
                 support,
                 reliability,
                 score,

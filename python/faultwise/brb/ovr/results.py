@@ -47,7 +47,7 @@ class Assessment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Opinion:
+class SubmodelOpinion:
     """One submodel's view of a row. `rules` holds all that fired, the leading ones first."""
 
     support: float
@@ -67,10 +67,10 @@ class Opinion:
 
 @dataclass(frozen=True)
 class SubmodelExplanation(RuleExplanation):
-    """Why a row got its prediction: each class's `Opinion`, and the winner's `rules`."""
+    """Why a row got its prediction: each class's `SubmodelOpinion`, and the winner's `rules`."""
 
     margin: float
-    submodels: dict[Hashable, Opinion]
+    submodels: dict[Hashable, SubmodelOpinion]
 
     def text(self, rules: int = 5) -> str:
         """Describe the leading submodels, and so many of the winner's leading rules."""

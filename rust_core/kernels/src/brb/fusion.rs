@@ -103,10 +103,10 @@ impl Consequents {
             let shrinkage = Self::shrinkage(simd, shares, index, width);
             let mut running = [one; LANES];
             for slot in slots {
-                for lane in 0..LANES {
+                for (lane, product) in running.iter_mut().enumerate() {
                     let cells = self.cells[slot.rules[lane] * width + index].load(simd);
                     let weight = shrunk(simd, slot.weights.0[lane], &shrinkage, lane);
-                    running[lane] = running[lane] * cells.mul_add(weight, one);
+                    *product = *product * cells.mul_add(weight, one);
                 }
             }
             for lane in 0..LANES {
