@@ -64,9 +64,54 @@ def test_a_fault_that_every_healthy_recording_shows_stays_a_finding_and_may_not_
     assert (same.verdict, same.findings[0].fault, grown.verdict) == ("healthy", "outer", None)
 
 
-def test_a_label_that_names_another_part_is_named():
-    with pytest.warns(LabelWarning, match="labelled Inner, but shows outer"):
-        fw.Diagnoser().fit(rig(["healthy"]) + changed(rig(["outer"]), label="Inner"))
+@pytest.mark.parametrize("label", ["Inner", "inner race", "inner-007"])
+def test_a_label_that_names_another_part_is_named(label):
+    with pytest.warns(LabelWarning, match=f"labelled {label}, but shows outer"):
+        fw.Diagnoser().fit(rig(["healthy"]) + changed(rig(["outer"]), label=label))
+
+
+@pytest.mark.parametrize("window", [None, 48_000])
+def test_what_no_window_covers_hides_no_fault(window):
+    diagnoser = fw.Diagnoser(window=window).fit(rig(["healthy"], seconds=6))
+    (failing,) = rig(["healthy"], seed=1, seconds=6)
+    failing.signal[50_000:] *= 3
+    if window is None:
+        failing.signal[50_000::3000] = np.nan
+    assert "loudest part" in diagnoser.diagnose_one(failing).reason
+
+
+def test_with_no_healthy_name_the_quietest_class_is_guarded_and_the_rest_are_watched():
+    (quiet,) = sound([0], label="N")
+    diagnoser = fw.Diagnoser().fit([quiet, replace(louder(quiet, 4), label="R")])
+    (later,) = sound([1])
+    burst = replace(later, signal=later.signal * np.repeat([1] * 29 + [2], 1200))
+    found = diagnoser.diagnose([later, burst, louder(later, 4)])
+    assert [each.verdict for each in found] == ["N", None, "R"]
+    assert [each.level == "normal" for each in found] == [True, False, False]
+    assert not found[0].healthy
+
+
+def test_a_standing_fault_excuses_no_other_machine():
+    with pytest.warns(LabelWarning):
+        diagnoser = fw.Diagnoser().fit(changed(rig(["outer"]), label="healthy", machine="Pump B"))
+    (later,) = rig(["outer"], seed=1)
+    found = [replace(later, machine=name) for name in ("pump  b", "Pump C")]
+    assert verdicts(diagnoser, found) == ["healthy", None]
+
+
+def test_a_recording_of_unknown_speed_is_held_to_the_slowest():
+    noise = np.random.default_rng(0).standard_normal((3, 24_000))
+    slow, fast = (
+        fw.Recording(x * k, 12_000, 600 * k, label="healthy")
+        for x, k in zip(noise, (1, 4), strict=False)
+    )
+    found = fw.Diagnoser().fit([slow, fast]).diagnose_one(fw.Recording(2 * noise[2], 12_000))
+    assert "above the healthy recordings" in found.reason
+
+
+def test_a_stricter_verdict_hides_no_finding():
+    found = fw.Diagnoser(threshold=1).fit(rig()).diagnose_one(*rig(["outer"], seed=1))
+    assert (found.verdict, found.findings[0].fault) == (None, "outer")
 
 
 def test_the_model_holds_which_class_is_healthy(tmp_path):
@@ -84,6 +129,11 @@ def test_the_model_holds_which_class_is_healthy(tmp_path):
         (["Normal_1", "OK", "not ok", "unhealthy"], ["Normal_1", "OK"]),
         (["as installed"], ["as installed"]),
         ([0, 1], []),
+        (
+            ["Healthy_0hp", "normal operation", "normal load crack"],
+            ["Healthy_0hp", "normal operation"],
+        ),
+        (["outer race"], []),
     ],
 )
 def test_health_is_known_by_its_name(classes, healthy):

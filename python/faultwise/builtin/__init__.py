@@ -64,13 +64,22 @@ def register_readers(register: Register) -> None:
 
 @hookimpl
 def register_evidence(register: Register) -> None:
-    from faultwise.evidence import bands, bearing, discriminant, gear, level, loudness, model, rotor
+    from faultwise.evidence import (
+        bands,
+        bearing,
+        discriminant,
+        gear,
+        level,
+        model,
+        rotor,
+        signature,
+    )
     from faultwise.evidence.conditions import source
 
     _register_all(register, [level.OverallLevel, bearing.BearingPatterns])
     _register_all(register, [rotor.RotorOrders, gear.GearTeeth, bands.BandLevels])
     _register_all(register, [source.Conditions, discriminant.Discriminant])
-    _register_all(register, [loudness.Loudness, model.WindowModel])
+    _register_all(register, [signature.Signature, model.WindowModel])
 
 
 @hookimpl

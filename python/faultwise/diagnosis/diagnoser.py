@@ -15,7 +15,7 @@ from faultwise.diagnosis.jury import Jury
 from faultwise.diagnosis.panel import UNTRAINED, Panel, batches, with_default
 from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
 from faultwise.diagnosis.training import learn
-from faultwise.diagnosis.verdict import checked_threshold, conclude, mark_health
+from faultwise.diagnosis.verdict import checked_threshold, conclude, finding_threshold, mark_health
 from faultwise.errors import InputError
 from faultwise.fleet import spread
 from faultwise.fleet.dispatch import in_lists
@@ -76,9 +76,10 @@ class Diagnoser:
     fuser
         Gates each class's joint belief by the reliability of the sources that speak for it.
     healthy
-        The class or classes that mean health. By default those named so, or a lone class.
+        The class or classes that mean health. By default those named so, or a lone class
+        that is not named as a fault.
     threshold
-        The least belief on which a verdict is given, or a finding is acted on.
+        The least belief on which a verdict is given. A finding never needs more than 0.7.
 
     Attributes
     ----------
@@ -199,13 +200,10 @@ class Diagnoser:
 
     def sources(self) -> list[plugins.Evidence]:
         """Return the unfitted sources of evidence that the options ask for."""
-        stock: list[Any] = [
-            *({"name": name, "window": self.window} for name in TRAINED),
-            *UNTRAINED,
-        ]
-        # The baseline of health and the spreading of labels read what this one measures.
-        loudness = {"name": "loudness", "window": self.window}
-        chosen = with_default([*with_default(self.evidence, stock), "default"], [loudness])
+        # Labels spread by the signature, and health is judged by it, whatever else is chosen.
+        signature = {"name": "signature", "window": self.window}
+        chosen = with_default(self.evidence, [*TRAINED, *UNTRAINED])
+        chosen = with_default([*chosen, "default"], [signature])
         if self.model is not None or self.features is not None:
             model = "ps-brb" if self.model is None else self.model
             options = {"features": self.features, "window": self.window}
@@ -248,20 +246,24 @@ class Diagnoser:
 
     def _judge_usable(self, measured: Sequence[Measurements]) -> Iterator[Diagnosis]:
         opinions = self.jury_.translated(self.jury_.panel.judge(measured))
-        joint, trust = self.jury_.deliberate(opinions, self.threshold)
+        least = finding_threshold(self.threshold)
+        joint, trust = self.jury_.deliberate(opinions, least)
         leaders = joint.argmax(axis=1).tolist()
         trusts = zip(*(own.tolist() for own in trust.values()), strict=True)
+        guarded = self.healthy_ or self.baseline_.classes
         for each, said, row, leader, trusted in zip(
             measured, opinions, joint.tolist(), leaders, trusts, strict=True
         ):
-            if self.classes_[leader] in self.healthy_:
-                objection = self.baseline_.objection(each, [*said.values()], self.threshold)
+            if self.classes_[leader] in guarded:
+                objection = self.baseline_.objection(
+                    each, [*self.jury_.heard(said).values()], least
+                )
             else:
-                objection = self.jury_.objection(said, leader, self.threshold)
+                objection = self.jury_.objection(said, leader, least)
             beliefs = dict(zip(self.classes_, row, strict=True))
             found = conclude(beliefs, said, each, self.threshold, objection=objection)
             found.reliabilities = {n: r for n, r in zip(trust, trusted, strict=True) if r > 0}
-            yield mark_health(found, self.healthy_)
+            yield mark_health(found, self.healthy_, guarded)
 
     def _diagnose_job(self, sources: Sequence[Source]) -> list[Diagnosis]:
         return self.judge(self._measure_job(sources))
@@ -273,7 +275,7 @@ class Diagnoser:
         if self.window is not None:
             count(self.window, "the window", least=_core.envelope.SHORTEST_WINDOW)
         checked_threshold(self.threshold)
-        trusted = plugins.resolve("filter", self.filter)
+        label_filter = plugins.resolve("filter", self.filter)
         joiners = (
             plugins.resolve("aggregator", self.aggregator),
             plugins.resolve("fuser", self.fuser),
@@ -298,7 +300,12 @@ class Diagnoser:
         jobs = list(in_lists(recordings, _RECORDINGS_PER_JOB))
         measured = chain(*track(spread(self._measure_job, jobs, n_jobs), "Measuring", len(jobs)))
         self.jury_, self.baseline_, self.contradictions_ = learn(
-            self.jury_, list(measured), self.healthy_, trusted, self.threshold, self.random_state
+            self.jury_,
+            list(measured),
+            self.healthy_,
+            label_filter,
+            finding_threshold(self.threshold),
+            self.random_state,
         )
 
 

@@ -62,7 +62,8 @@ def _with_classifier(jury: Jury) -> Any:
 
 
 def _learnt_rules(jury: Jury) -> dict[str, RuleBase]:
-    own = {name_of(s): s.learnt_rules for s in jury.sources if hasattr(s, "learnt_rules")}
+    sources: list[Any] = jury.sources
+    own = {name_of(s): s.learnt_rules for s in sources if getattr(s, "learnt_rules", None)}
     return own | {name: each.rules for name, each in jury.translations.items()}
 
 

@@ -32,6 +32,9 @@ class Jury:
         For each source that speaks of faults, by its name, what those say about the classes.
     reliabilities
         How each source did on what was held out of its training, by its name.
+    unheard
+        The sources that a stored model was trained without. What they find is reported, but nothing
+        is known of what its classes showed them, so it objects to no verdict.
     """
 
     classes: list[Hashable]
@@ -40,11 +43,18 @@ class Jury:
     reliabilities: dict[str, float]
     aggregator: Aggregator
     fuser: Fuser
+    unheard: Sequence[str] = ()
 
     @cached_property
     def panel(self) -> Panel:
         """The sources."""
         return Panel(self.sources)
+
+    def heard(self, opinions: Opinions) -> Opinions:
+        """Return the opinions of the sources that training heard."""
+        if not self.unheard:
+            return opinions
+        return {name: said for name, said in opinions.items() if name not in self.unheard}
 
     def translated(self, opinions: Sequence[Opinions]) -> list[Opinions]:
         """Return the opinions of usable recordings with all their beliefs in the classes."""
@@ -93,7 +103,7 @@ class Jury:
 
     def _unexplained(self, opinions: Opinions, label: int, threshold: float) -> Finding | None:
         unexplained = None
-        for name, said in opinions.items():
+        for name, said in self.heard(opinions).items():
             translation = self.translations.get(name)
             for finding in said.findings:
                 if finding.belief < threshold:

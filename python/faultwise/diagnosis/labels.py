@@ -9,9 +9,15 @@ from faultwise.plugins import Finding, Opinion
 
 MOST_CLASSES = 256
 
-_HEALTHY = re.compile(
-    r"(healthy?|normal|nominal|good|ok|okay|baseline|sound|undamaged|intact|no ?fault|fault ?free)"
-    r"( (bearing|gear|state|condition|\d+))*"
+_HEALTH = (
+    "healthy?|normal|nominal|good|ok|okay|baseline|sound|undamaged|intact|no ?fault|fault ?free"
+)
+_NEUTRAL = (
+    r"\d+\w*|bearing|gear|state|condition|operation|running|load|speed|machine|motor|data|new"
+)
+_HEALTHY = re.compile(rf"(({_NEUTRAL}) )*({_HEALTH})\d*( ({_NEUTRAL}))*")
+_FAULT = re.compile(
+    r"\b(inner|outer|ball|roller|cage|(un|im)balance|misalign|loose|fault|bad|worn|damage|defect|broken|crack|fail)"
 )
 _BEYOND_DOUBT = 0.9
 
@@ -35,7 +41,9 @@ def healthy_classes(classes: Sequence[Hashable], chosen: Any = None) -> list[Has
     """Return the classes that mean health: those chosen, else those named so, else a lone one."""
     if chosen is None:
         named = [label for label in classes if _HEALTHY.fullmatch(_words(label))]
-        return named or (list(classes) if len(classes) == 1 else [])
+        return named or [
+            label for label in classes if len(classes) == 1 and not names_a_fault(label)
+        ]
     wanted = (
         chosen if isinstance(chosen, list | tuple | set) and chosen not in classes else [chosen]
     )
@@ -51,13 +59,19 @@ def healthy_classes(classes: Sequence[Hashable], chosen: Any = None) -> list[Has
 
 def contradiction(label: Hashable, healthy: bool, opinions: Iterable[Opinion]) -> Finding | None:
     """Return a clear finding in a healthy recording, or one in place of the fault that is named."""
+    words = set(re.findall(r"[^\W\d_]+", _words(label)))
     for said in opinions:
-        named = said.beliefs.get(_words(label))
-        if healthy or (named is not None and named < 1 - _BEYOND_DOUBT):
+        named = [belief for fault, belief in said.beliefs.items() if fault in words]
+        if healthy or (named and max(named) < 1 - _BEYOND_DOUBT):
             for finding in said.findings:
                 if finding.belief >= _BEYOND_DOUBT and (healthy or finding.fault != "bearing"):
                     return finding
     return None
+
+
+def names_a_fault(label: Hashable) -> bool:
+    """Tell whether a label's words say that something is wrong."""
+    return bool(_FAULT.search(_words(label)))
 
 
 def is_named(label: Hashable, fault: Hashable) -> bool:

@@ -14,7 +14,7 @@ from faultwise.plugins import Evidence, Learner, Training
 from faultwise.plugins.results import name_of
 
 _MOST_FOLDS = 5
-_SPEED_STEP = 0.01
+_ONE_SPEED = 0.01
 """Speeds within about this share of each other are held out together."""
 
 
@@ -71,7 +71,7 @@ def _folds(training: Training) -> Iterator[Mask]:
     if len(training.classes) < 2:
         return
     speeds = [each.info.rpm or 1.0 for each in training.measurements]
-    by_speed = np.unique(np.round(np.log(speeds) / _SPEED_STEP), return_inverse=True)[1]
+    by_speed = np.unique(np.round(np.log(speeds) / _ONE_SPEED), return_inverse=True)[1]
     # Neighbouring speeds go together, or one would stand in for the other.
     by_speed = by_speed * min(_MOST_FOLDS, by_speed.max() + 1) // (by_speed.max() + 1)
     for fold_of in (_by_group(training), by_speed):

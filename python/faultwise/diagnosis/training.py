@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from faultwise.arrays import Indices
-from faultwise.diagnosis.baseline import Baseline
+from faultwise.diagnosis.baseline import Baseline, likeliest_healthy
 from faultwise.diagnosis.joining import join
 from faultwise.diagnosis.jury import MOST_RELIABLE, Jury
 from faultwise.diagnosis.labels import contradiction
@@ -23,7 +23,7 @@ def learn(
     unfitted: Jury,
     measured: Sequence[Measurements],
     healthy: Sequence[Hashable],
-    trusted: Filter,
+    label_filter: Filter,
     threshold: float,
     seed: int | None,
 ) -> tuple[Jury, Baseline, list[str]]:
@@ -41,23 +41,28 @@ def learn(
     if lost := set(range(len(classes))) - set(training.labels.tolist()):
         raise InputError(f"no recording of {classes[min(lost)]!r} has a usable window")
 
-    is_healthy = np.array([label in healthy for label in classes] + [False])
-    sentences, disbelieved = _check_labels(training, physical, is_healthy.tolist(), running)
+    is_healthy = [label in healthy for label in classes]
+    sentences, disbelieved = _check_labels(training, physical, is_healthy, running)
     training.labels[disbelieved] = -1
     examples = [(m, [*o.values()]) for m, o in zip(training.measurements, physical, strict=True)]
-    given = np.flatnonzero(is_healthy[training.labels])
-    baseline = Baseline.of((examples[at] for at in given), threshold)
+    levels = np.array([each["loudest_part"].values.mean() for each in training.measurements])
+    guarded = list(healthy) or likeliest_healthy(classes, training.labels, levels)
+    is_guarded = np.array([label in guarded for label in classes] + [False])
+    given = np.flatnonzero(is_guarded[training.labels])
+    baseline = Baseline.of((examples[at] for at in given), guarded, threshold)
 
     adopted = training.labels.copy()
     if (unlabelled := np.setdiff1d(np.flatnonzero(adopted < 0), disbelieved)).size:
         untrained = [each for each in unfitted.sources if not isinstance(each, Learner)]
-        physics = fit_jury(replace(unfitted, sources=untrained), training, physical)
-        for at, label in _proposed(physics, training, physical, unlabelled, trusted, seed or 0):
+        untrained_jury = fit_jury(replace(unfitted, sources=untrained), training, physical)
+        for at, label in _proposed(
+            untrained_jury, training, physical, unlabelled, label_filter, seed or 0
+        ):
             # Each step of slow wear is small, so health goes only as far as its labels vouch for.
-            if is_healthy[label]:
+            if is_guarded[label]:
                 objection = baseline.objection(*examples[at], threshold)
             else:
-                objection = physics.objection(physical[at], label, threshold)
+                objection = untrained_jury.objection(physical[at], label, threshold)
             adopted[at] = -1 if objection else label
     jury = train_jury(unfitted, replace(training, labels=adopted), physical)
     if not jury.reliabilities:
@@ -66,11 +71,11 @@ def learn(
 
 
 def _proposed(
-    physics: Jury,
+    untrained_jury: Jury,
     training: Training,
     physical: Sequence[Opinions],
     unlabelled: Indices,
-    trusted: Filter,
+    label_filter: Filter,
     seed: int,
 ) -> list[tuple[int, int]]:
     """Return the unlabelled recordings that a label reaches and the filter trusts, with it."""
@@ -78,14 +83,14 @@ def _proposed(
     reached = unlabelled[walks[0, unlabelled].sum(axis=1) > 0.5]
     if not reached.size:
         return []
-    said = physics.translated([physical[at] for at in reached])
-    others = [physics.beliefs_of(name, said) for name in physics.reliabilities]
+    said = untrained_jury.translated([physical[at] for at in reached])
+    others = [untrained_jury.beliefs_of(name, said) for name in untrained_jury.reliabilities]
     trust = np.full((1 + len(others), len(reached)), MOST_RELIABLE)
     both = [join(np.array([walk[reached], *others]), trust) for walk in walks]
     labels, perturbed_labels = (each.argmax(axis=1) for each in both)
     beliefs, perturbed = (np.column_stack([b, (1 - b.sum(axis=1)).clip(0)]) for b in both)
     candidates = PseudoLabels(labels, beliefs, perturbed_labels, perturbed)
-    kept = checked(trusted, trusted.select(candidates), reached.shape, np.bool_)
+    kept = checked(label_filter, label_filter.select(candidates), reached.shape, np.bool_)
     kept = kept & (both[0].max(axis=1) > 0.5)
     return list(zip(reached[kept].tolist(), labels[kept].tolist(), strict=True))
 

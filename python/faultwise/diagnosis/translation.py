@@ -16,7 +16,7 @@ from faultwise.plugins import Deferred, Opinion, Training
 _MOST_BELIEF = 0.98
 _CLEARLY_SHOWN = 0.5
 """A fault speaks fully for a class once most of the class shows it."""
-_EVER_SHOWN = 0.05
+EVER_SHOWN = 0.05
 _BELIEF_IN_NOTHING = 0.03
 """Many faults show no pattern, so seeing none only breaks a tie."""
 
@@ -54,7 +54,7 @@ class Translation:
         leads = shown - shown.min(axis=1, keepdims=True)
         total = leads.sum(axis=1, keepdims=True) + shown.min(axis=1, keepdims=True)
         beliefs = _MOST_BELIEF * trust * leads / (total + 1e-12)
-        return cls.of(source, faults, beliefs, training.classes, shown[:-1] > _EVER_SHOWN)
+        return cls.of(source, faults, beliefs, training.classes, shown[:-1] > EVER_SHOWN)
 
     @classmethod
     def of(
@@ -76,7 +76,7 @@ class Translation:
         if fault not in self.faults:
             return False
         at = self.faults.index(fault)
-        return bool(self.shown[at, label] or self.rules.beliefs[at, label] > _EVER_SHOWN)
+        return bool(self.shown[at, label] or self.rules.beliefs[at, label] > EVER_SHOWN)
 
     def applied(self, opinions: Sequence[Opinion], classes: Sequence[Hashable]) -> list[Opinion]:
         """Return the opinions with beliefs in the classes, and the rules that give them."""

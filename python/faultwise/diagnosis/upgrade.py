@@ -6,17 +6,17 @@ import numpy as np
 
 from faultwise import plugins
 from faultwise.brb.rule_base import RuleBase
-from faultwise.diagnosis.baseline import Baseline, Health
+from faultwise.diagnosis.baseline import Baseline, HealthyState, likeliest_healthy
 from faultwise.diagnosis.diagnoser import Diagnoser
 from faultwise.diagnosis.jury import MOST_RELIABLE, Jury
 from faultwise.diagnosis.labels import healthy_classes
 from faultwise.diagnosis.panel import UNTRAINED
-from faultwise.diagnosis.translation import Translation
+from faultwise.diagnosis.translation import EVER_SHOWN, Translation
 from faultwise.evidence.classifiers import with_names
 from faultwise.evidence.conditions.known import KnownConditions
 from faultwise.evidence.conditions.learning import condition_names
 from faultwise.evidence.learnt_rules import named_rules
-from faultwise.evidence.loudness import loudest_levels
+from faultwise.evidence.signature import loudest_levels
 from faultwise.plugins.results import name_of
 from faultwise.signals.signature import RMS, SHAPE, UNEVENNESS
 from faultwise.signals.window_plan import WindowPlan
@@ -37,13 +37,14 @@ def migrate(old: Stored) -> Diagnoser:
     vars(new).update(state, healthy_=healthy_classes(state["classes_"]), contradictions_=[])
 
     rules, count = build(learnt.state["rules"]), len(learnt.state["levels"])
-    kept = [{"name": "conditions", "window": new.window}, *UNTRAINED]
+    kept = ["conditions", *UNTRAINED]
     sources: dict[str, Any] = {
         name_of(each): each for each in Diagnoser(window=new.window, evidence=kept).sources()
     }
     sources["conditions"].state.update(_conditions(learnt.state, rules, new.classes_))
     beliefs, weights = rules.beliefs[count:], rules.rule_weights[count:]
-    shown = beliefs[:-1] > 0.05
+    shown = beliefs[:-1] > EVER_SHOWN
+    shown[:, ~shown.any(axis=0)] = True  # Today's search finds patterns that its own did not.
     translations = {
         "bearing": Translation.of("bearing", _PATTERNS, beliefs, new.classes_, shown, weights)
     }
@@ -51,10 +52,18 @@ def migrate(old: Stored) -> Diagnoser:
     if window_model is not None:
         sources["model"] = _model(build(window_model.state), new)
         reliabilities["model"] = _UNTESTED_MODEL
-    joiners = plugins.resolve("aggregator", new.aggregator), plugins.resolve("fuser", new.fuser)
-    new.jury_ = Jury(new.classes_, [*sources.values()], translations, reliabilities, *joiners)
-    healthy = [at for at, label in enumerate(new.classes_) if label in new.healthy_]
-    new.baseline_ = Baseline(_healthy_states(sources["conditions"].state["known"], healthy))
+    aggregator, fuser = (
+        plugins.resolve("aggregator", new.aggregator),
+        plugins.resolve("fuser", new.fuser),
+    )
+    unheard = [name for name in UNTRAINED if name != "bearing"]
+    new.jury_ = Jury(
+        new.classes_, [*sources.values()], translations, reliabilities, aggregator, fuser, unheard
+    )
+    known = sources["conditions"].state["known"]
+    levels = known.levels[..., RMS].mean(axis=1)
+    guarded = new.healthy_ or likeliest_healthy(new.classes_, known.class_of, levels)
+    new.baseline_ = Baseline(_healthy_states(known, [*map(new.classes_.index, guarded)]), guarded)
     return new
 
 
@@ -82,7 +91,7 @@ def _model(old: dict[str, Any], diagnoser: Diagnoser) -> Any:
     return model
 
 
-def _healthy_states(known: KnownConditions, healthy: list[int]) -> list[Health]:
+def _healthy_states(known: KnownConditions, healthy: list[int]) -> list[HealthyState]:
     """Take the healthy conditions' levels for a baseline. No finding counts as healthy."""
     states = []
     for at in np.flatnonzero(np.isin(known.class_of, healthy)):
@@ -92,5 +101,5 @@ def _healthy_states(known: KnownConditions, healthy: list[int]) -> list[Health]:
             "loudest_part": known.levels[at, :, RMS] + 2 * known.spreads[:, RMS] + gain,
             "loudest_bands": loudest_levels(known.levels[at, :, None])[1] + gain,
         }
-        states.append(Health(None, None, rpm, levels, {}))
+        states.append(HealthyState(None, None, rpm, levels, {}))
     return states

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping
 
-from faultwise.diagnosis.result import Diagnosis
+from faultwise.diagnosis.result import VERDICT_BELIEF, Diagnosis
 from faultwise.errors import InputError
 from faultwise.plugins.opinion import LEVELS, Finding, Level, Opinion
 from faultwise.signals.measurements import Measurements
@@ -31,7 +31,8 @@ def conclude(
     said = opinions.values()
     problems = tuple(problem for opinion in said for problem in opinion.problems)
     problems = problems if measured is None else measured.problems + problems
-    findings = sorted((f for o in said for f in o.findings if f.belief >= threshold), key=_rank)
+    least = threshold if of_faults else finding_threshold(threshold)
+    findings = sorted((f for o in said for f in o.findings if f.belief >= least), key=_rank)
     levels: list[Level] = [
         *(o.level for o in said if o.level),
         *(finding.level for finding in findings),
@@ -66,10 +67,18 @@ def conclude(
     )
 
 
-def mark_health(diagnosis: Diagnosis, healthy: Collection[Hashable]) -> Diagnosis:
-    """Say whether the verdict is healthy. If health is known, anything else deserves a look."""
+def finding_threshold(threshold: float) -> float:
+    """Return the belief that a finding needs beside a verdict. A stricter verdict hides none."""
+    return min(threshold, VERDICT_BELIEF)
+
+
+def mark_health(
+    diagnosis: Diagnosis, healthy: Collection[Hashable], perhaps_healthy: Collection[Hashable] = ()
+) -> Diagnosis:
+    """Say whether the verdict is healthy. Whatever cannot be healthy deserves a look."""
     diagnosis.healthy = diagnosis.verdict in healthy
-    if healthy and not diagnosis.healthy and diagnosis.level == "normal":
+    harmless = healthy or perhaps_healthy
+    if harmless and diagnosis.verdict not in harmless and diagnosis.level == "normal":
         diagnosis.level = "watch"
     return diagnosis
 

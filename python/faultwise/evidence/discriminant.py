@@ -36,6 +36,8 @@ class Discriminant(SignatureRules):
     name = "discriminant"
 
     def fit(self, training: Training) -> None:
+        if len(training.classes) < 2:
+            return
         measured, labels = training.labelled()
         signatures, owners = stacked(measured)
         rows, labels = coarse(signatures), labels[owners]
@@ -65,9 +67,9 @@ class Discriminant(SignatureRules):
 
     def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
         state = self.state
-        classes, rules = state["classes"], state["rules"]
-        if len(classes) < 2:
+        if not state:
             return [Opinion() for _ in measurements]
+        classes, rules = state["classes"], state["rules"]
         signatures, owners = stacked(measurements)
         rows = coarse(signatures) @ state["whitening"]
         squares = _core.envelope.squared_distances(rows, state["means"], np.ones(rows.shape[1]))

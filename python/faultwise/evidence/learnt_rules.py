@@ -5,28 +5,22 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field
 
-from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import FiredRule
 from faultwise.plugins import Plugin
-from faultwise.signals.analysis import Analysis, shared
+from faultwise.signals.analysis import Analysis
 from faultwise.signals.measurements import Measurement
-from faultwise.signals.signature import Signatures
 
 
 class SignatureRules(Plugin):
     """A source of evidence that learns rules on the signature, and keeps them in `state`."""
 
-    window: int | None = Field(None, ge=_core.envelope.SHORTEST_WINDOW)
-    """The samples in a window; by default those of 30 to 60 shaft turns."""
-
     @property
-    def learnt_rules(self) -> RuleBase:
-        """The rules, which a diagnoser offers for editing."""
-        rules: RuleBase = self.state["rules"]
+    def learnt_rules(self) -> RuleBase | None:
+        """The rules, if it learnt any, which a diagnoser offers for editing."""
+        rules: RuleBase | None = self.state.get("rules")
         return rules
 
     def with_rules(self, rules: RuleBase) -> Self:
@@ -36,7 +30,7 @@ class SignatureRules(Plugin):
         return edited
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
-        return shared(Signatures(self.window), analyses)
+        return [{} for _ in analyses]
 
 
 def named_rules(

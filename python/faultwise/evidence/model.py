@@ -13,10 +13,10 @@ from faultwise.brb.rules import FiredRule
 from faultwise.errors import InputError
 from faultwise.evidence.classifiers import fit_classifier, make_classifier, with_names
 from faultwise.plugins import Deferred, Opinion, Plugin, Training
-from faultwise.signals.analysis import Analysis, shared
+from faultwise.signals.analysis import Analysis
 from faultwise.signals.measurements import Measurement, Measurements
 from faultwise.signals.signal_format import Outline
-from faultwise.signals.signature import Signatures, coarse, coarse_names
+from faultwise.signals.signature import coarse, coarse_names
 from faultwise.signals.window_plan import WindowPlan
 
 _PREFIX = "window "
@@ -36,7 +36,7 @@ class WindowModel(Plugin):
     features: Any = None
     """As `window_features` takes them; by default the levels of the signature."""
     window: int | None = None
-    """The samples in a window; by default it follows the speed and the features."""
+    """The samples in a window of `features`; by default it follows the speed."""
     random_state: int | None = None
 
     @property
@@ -59,7 +59,7 @@ class WindowModel(Plugin):
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
         if "plan" not in self.state:
-            return shared(Signatures(self.window), analyses)
+            return [{} for _ in analyses]
         tables = (self.state["plan"].table(each.recording) for each in analyses)
         return [
             {

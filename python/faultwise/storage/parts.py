@@ -79,12 +79,15 @@ _PARTS = [
         "jury",
         1,
         "faultwise.diagnosis.jury:Jury",
-        "classes sources translations reliabilities aggregator fuser",
+        "classes sources translations reliabilities aggregator fuser unheard",
     ),
     Part("translation", 1, "faultwise.diagnosis.translation:Translation", "faults rules shown"),
-    Part("baseline", 1, "faultwise.diagnosis.baseline:Baseline", "states"),
+    Part("baseline", 1, "faultwise.diagnosis.baseline:Baseline", "states classes"),
     Part(
-        "health", 1, "faultwise.diagnosis.baseline:Health", "machine point rpm levels faults level"
+        "healthy-state",
+        1,
+        "faultwise.diagnosis.baseline:HealthyState",
+        "machine point rpm levels faults level",
     ),
     # Rules
     Part(

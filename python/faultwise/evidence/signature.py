@@ -1,14 +1,17 @@
-"""How loud a recording is at its worst, which a baseline of health is compared with."""
+"""Measuring what every trained source reads, and how loud a recording is at its worst."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from pydantic import Field
 
+from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.plugins import Opinion, Plugin
 from faultwise.signals import signature
 from faultwise.signals.analysis import Analysis, shared
 from faultwise.signals.measurements import Measurement, Measurements
+from faultwise.signals.recording import Recording
 
 WIDE_BANDS = 8
 
@@ -22,18 +25,19 @@ _LEVELS = np.column_stack(
 )
 
 
-class Loudness(Plugin):
-    """Measures the levels that a baseline follows, each where the recording is at its worst."""
+class Signature(Plugin):
+    """Measures the signature of each window, and the highest levels, which a baseline follows."""
 
-    name = "loudness"
+    name = "signature"
 
-    window: int | None = None
+    window: int | None = Field(None, ge=_core.envelope.SHORTEST_WINDOW)
     """The samples in a window; by default those of 30 to 60 shaft turns."""
 
     def measure(self, analyses: Sequence[Analysis]) -> list[dict[str, Measurement]]:
+        measured = shared(signature.Signatures(self.window), analyses)
         return [
-            own | _named(own["signature"].values)
-            for own in shared(signature.Signatures(self.window), analyses)
+            own | _loudest(own, each.recording)
+            for own, each in zip(measured, analyses, strict=True)
         ]
 
     def judge(self, measurements: Sequence[Measurements]) -> list[Opinion]:
@@ -49,6 +53,15 @@ def loudest_levels(signatures: Floats) -> tuple[Floats, Floats]:
     return highest[:, 0], highest[:, 1:]
 
 
-def _named(signatures: Floats) -> dict[str, Measurement]:
+def _loudest(measured: dict[str, Measurement], recording: Recording) -> dict[str, Measurement]:
+    signatures = measured["signature"].values
     part, bands = loudest_levels(signatures)
+    if signatures.shape[1] * measured["window_length"].values[0] < 0.99 * recording.duration:
+        # What no window covers, between lost samples or at the end, must not hide a fault.
+        part = np.fmax(part, _loudest_tenth(recording.columns))
     return {"loudest_part": Measurement(part, "dB"), "loudest_bands": Measurement(bands, "dB")}
+
+
+def _loudest_tenth(columns: Floats) -> Floats:
+    variances = [np.ma.masked_invalid(part).var(axis=0) for part in np.array_split(columns, 10)]
+    return np.asarray(10 * np.log10(np.ma.filled(np.ma.array(variances), 0).max(axis=0) + 1e-300))
