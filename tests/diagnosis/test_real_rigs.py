@@ -16,6 +16,7 @@ LEAST_ACCURACY = {
     ("other speed", "hit"): 93.2,
     ("other bearing", "cwru"): 86.9,
     ("other bearing", "hit"): 100,
+    ("other bearing", "adi"): 91.6,
     ("new speed", "adi"): 95.7,
     ("other rig", "cwru to hit"): 93.7,
 }
@@ -30,7 +31,10 @@ def splits(data):
 def test_accuracy_and_trust(splits, task, rig):
     accuracy, right, wrong = np.mean([bench.our_scores(*s) for s in splits[task, rig]], axis=0)
     assert accuracy >= LEAST_ACCURACY[task, rig]
-    assert right >= (95 if task == "later" else 65)
+    # Half of the clips of ADI's other bearings show no pattern, and are rightly unknown.
+    assert right >= (
+        95 if task == "later" else 30 if (task, rig) == ("other bearing", "adi") else 65
+    )
     assert wrong <= 5
 
 

@@ -121,7 +121,9 @@ class Jury:
         """Doubt each source whose favourite class shows faults, but not those that are found."""
         has_faults = np.zeros(len(self.classes), dtype=bool)
         for translation in self.translations.values():
-            has_faults |= (translation.rules.beliefs[:-1] > _OWN_FAULT).any(axis=0)
+            has_faults |= (translation.shown & (translation.rules.beliefs[:-1] > _OWN_FAULT)).any(
+                axis=0
+            )
         learners = [
             at for at, name in enumerate(self.reliabilities) if name not in self.translations
         ]

@@ -59,9 +59,8 @@ def healthy_classes(classes: Sequence[Hashable], chosen: Any = None) -> list[Has
 
 def contradiction(label: Hashable, healthy: bool, opinions: Iterable[Opinion]) -> Finding | None:
     """Return a clear finding in a healthy recording, or one in place of the fault that is named."""
-    words = set(re.findall(r"[^\W\d_]+", _words(label)))
     for said in opinions:
-        named = [belief for fault, belief in said.beliefs.items() if fault in words]
+        named = [belief for fault, belief in said.beliefs.items() if mentions(label, fault)]
         if healthy or (named and max(named) < 1 - _BEYOND_DOUBT):
             for finding in said.findings:
                 if finding.belief >= _BEYOND_DOUBT and (healthy or finding.fault != "bearing"):
@@ -72,6 +71,11 @@ def contradiction(label: Hashable, healthy: bool, opinions: Iterable[Opinion]) -
 def names_a_fault(label: Hashable) -> bool:
     """Tell whether a label's words say that something is wrong."""
     return bool(_FAULT.search(_words(label)))
+
+
+def mentions(label: Hashable, fault: Hashable) -> bool:
+    """Tell whether a fault is among a label's words, as "inner" is in "inner race 7 mil"."""
+    return fault in re.findall(r"[^\W\d_]+", _words(label))
 
 
 def is_named(label: Hashable, fault: Hashable) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from faultwise.arrays import Floats, Indices, Mask, group_means
 from faultwise.brb.rule_base import RuleBase
 from faultwise.brb.rules import FiredRule
-from faultwise.diagnosis.labels import is_named
+from faultwise.diagnosis.labels import is_named, mentions
 from faultwise.evidence.learnt_rules import believed, leading_rules, named_rules
 from faultwise.plugins import Deferred, Opinion, Training
 
@@ -47,6 +47,11 @@ class Translation:
         degrees[degrees.sum(axis=1) == 0] = np.nan
         shown, groups = _by_class(degrees, training.labels[labelled], training.groups[labelled])
         namesakes = [[*(is_named(label, f) for f in faults), False] for label in training.classes]
+        seen = shown[:, :-1].T > EVER_SHOWN
+        # A class that is named for one part does not stand for another that it happened to show.
+        named = np.array([[mentions(label, f) for f in faults] for label in training.classes])
+        specific = np.array([fault != "bearing" for fault in faults])
+        shown[:, :-1] *= named | ~specific | ~(named & specific).any(axis=1, keepdims=True)
         shown = np.where(namesakes, (groups * shown + 1) / (groups + 1), shown).T
 
         trust = np.minimum(shown.max(axis=1, keepdims=True) / _CLEARLY_SHOWN, 1.0)
@@ -54,7 +59,7 @@ class Translation:
         leads = shown - shown.min(axis=1, keepdims=True)
         total = leads.sum(axis=1, keepdims=True) + shown.min(axis=1, keepdims=True)
         beliefs = _MOST_BELIEF * trust * leads / (total + 1e-12)
-        return cls.of(source, faults, beliefs, training.classes, shown[:-1] > EVER_SHOWN)
+        return cls.of(source, faults, beliefs, training.classes, seen)
 
     @classmethod
     def of(
