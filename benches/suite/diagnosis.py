@@ -35,6 +35,8 @@ def train(contestant, recordings):
     """Return a function that diagnoses recordings."""
     if contestant == "faultwise":
         return fw.Diagnoser().fit(recordings).diagnose
+    if contestant == "faultwise, by likeness alone":
+        return fw.Diagnoser(evidence=["conditions", "discriminant"]).fit(recordings).diagnose
     labels = [FAULTS.index(recording.label) for recording in recordings]
     forest = peer.fit("forest", peer_features(recordings), labels)
     return lambda unseen: peer.vote(forest, peer_features(unseen))
@@ -43,7 +45,7 @@ def train(contestant, recordings):
 class DiagnoseManyRace(Race):
     """Diagnose 1,000 one-second clips at 12 kHz."""
 
-    params: ClassVar = ["faultwise", "NumPy and a forest"]
+    params: ClassVar = ["faultwise", "faultwise, by likeness alone", "NumPy and a forest"]
     targets: ClassVar = {"NumPy and a forest": 10}
     count = 1000
 

@@ -31,7 +31,7 @@ def splits(data):
 def test_accuracy_and_trust(splits, task, rig):
     accuracy, right, wrong = np.mean([bench.our_scores(*s) for s in splits[task, rig]], axis=0)
     assert accuracy >= LEAST_ACCURACY[task, rig]
-    # Half of the clips of ADI's other bearings show no pattern, and are rightly unknown.
+    # ADI's other bearings fall short of the usual 65: over half of their clips show no pattern.
     assert right >= (
         95 if task == "later" else 30 if (task, rig) == ("other bearing", "adi") else 65
     )

@@ -6,7 +6,7 @@ from typing import Any
 from faultwise.errors import PluginError
 from faultwise.plugins import Evidence, Opinion, resolve
 from faultwise.plugins.results import name_of, one_each
-from faultwise.signals.analysis import Analysis, shared
+from faultwise.signals.analysis import Analysis
 from faultwise.signals.measurements import Measurements
 from faultwise.signals.quality import Problem, find_problems_each
 from faultwise.signals.recording import Recording
@@ -45,13 +45,15 @@ class Panel:
         analyses = [Analysis(r) for r, m in zip(recordings, measured, strict=True) if m.usable]
         if not usable:
             return measured
-        for each, speed in zip(usable, shared(find_speeds, analyses), strict=True):
-            each.rpm, each.speed_confirmed = speed.rpm, speed.confirmed
-            each.problems += speed.problems
         for source in self.sources.values():
             results = one_each(source, source.measure(analyses), len(usable), Mapping)
             for each, result in zip(usable, results, strict=True):
                 each.by_name.update(result)
+        # Finding the speed is the dearest step, so it is left to the sources that need it.
+        for each, analysis in zip(usable, analyses, strict=True):
+            if (speed := analysis.computed(find_speeds)) is not None:
+                each.rpm, each.speed_confirmed = speed.rpm, speed.confirmed
+                each.problems += speed.problems
         return measured
 
     def judge(self, measured: Sequence[Measurements]) -> list[Opinions]:

@@ -17,6 +17,10 @@ class Analysis:
         self.recording = recording
         self._computed: dict[object, Any] = {}
 
+    def computed(self, compute: Callable[..., Sequence[Quantity]]) -> Quantity | None:
+        """Return what `compute` gave for this recording, if it has been asked for."""
+        return self._computed.get(compute)
+
 
 def shared(
     compute: Callable[[Sequence[Analysis]], Sequence[Quantity]], analyses: Sequence[Analysis]
