@@ -56,25 +56,10 @@ def count(recordings, holds, shown=True):
 
 
 def tally(results, holds, shown):
-    listed = [r for r in results if options.verbose and bool(holds(*r[:2])) == shown]
-    for label, _, d in [r for r in listed if "outer-014" not in str(r[2].measurements.info.group)][
-        :6
-    ]:
-        info = d.measurements.info
-        patterns = {
-            n[:-8]: m.values.max().round(1).item()
-            for n, m in d.measurements.items()
-            if n.endswith("_pattern")
-        }
-        print(
-            "   ",
-            Path(info.path or "").name,
-            label,
-            f"{info.rpm or 0:.0f} > {d.rpm or 0:.0f}",
-            "?"[d.measurements.speed_confirmed :],
-            patterns,
-            [(f.fault, round(f.order, 2)) for f in d.findings],
-        )
+    for label, found, d in results:
+        if options.verbose and bool(holds(label, found)) == shown:
+            info, faults = d.measurements.info, ", ".join(map(str, d.findings))
+            print(f"    {Path(info.path or '').name} {label} at {d.rpm or 0:.0f} rpm: {faults}")
     return sum(bool(holds(label, found)) for label, found, _ in results)
 
 
@@ -215,7 +200,7 @@ def oversampled(recording):
 
 
 def replay(recording, speed, given):
-    """Read up to four seconds along the running sum of a speed, a function of time and its share."""
+    """Read up to four seconds along the running sum of `speed(time, share of the time)`."""
     fine = oversampled(recording)
     samples = np.arange(len(fine) // 8)
     speeds = speed(samples / recording.fs, samples / len(samples))

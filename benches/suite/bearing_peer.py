@@ -1,7 +1,8 @@
 """The search over bands of docs/bearings.md, written plainly in SciPy, for one channel.
 
-It is the peer in a race, and the oracle of the kernel's tests. It makes only the search's first
-round: it finds the shaft, strikes out what is known, and fits each comb.
+It is the peer in a race, and the oracle of the kernel's tests. It finds the shaft, strikes out
+what is known and fits each comb. Unlike the kernel it lets only one family claim its lines, and
+looks for no other shaft.
 """
 
 import numpy as np
@@ -19,7 +20,9 @@ def floor(power, width):
     """The mean power of the noise around each line, from its mean level without the peaks."""
     levels = decibels(power)
     rough = ndimage.uniform_filter1d(levels, width)
-    return 10 ** ((ndimage.uniform_filter1d(np.minimum(levels, rough + 9), width) + NOISE_BIAS) / 10)
+    return 10 ** (
+        (ndimage.uniform_filter1d(np.minimum(levels, rough + 9), width) + NOISE_BIAS) / 10
+    )
 
 
 def envelope_spectra(samples, shaft, narrowest=12.1, top=33.0):
@@ -67,7 +70,9 @@ def shaft_position(levels, per_order):
 def best_comb(levels, low, high):
     """The prominence, position and band of the best comb between two positions."""
     last = np.arange(int(3 * low), min(int(np.ceil(3 * high)) + 1, 3 * levels.shape[1] // 2))
-    padded = np.pad(levels, [(0, 0), (0, max(last[-1] + 1 - levels.shape[1], 0))], constant_values=3)
+    padded = np.pad(
+        levels, [(0, 0), (0, max(last[-1] + 1 - levels.shape[1], 0))], constant_values=3
+    )
     a, b, c = (padded[:, (n * last + 1) // 3] for n in (1, 2, 3))
     limit = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c)) + 6
     means = sum(w * np.minimum(tooth, limit) for w, tooth in zip(WEIGHTS, (a, b, c), strict=True))
@@ -75,13 +80,27 @@ def best_comb(levels, low, high):
     return means[band, at], last[at] / 3, band
 
 
+def strike(levels, positions):
+    """Level each band's clear peak at each position."""
+    lines = np.rint(positions[(positions > 3) & (positions < levels.shape[1] - 4)]).astype(int)
+    clear = levels[:, lines] > 9
+    for offset in range(-3, 4):
+        levels[:, lines + offset] = np.where(clear, 3, levels[:, lines + offset])
+
+
 def search(samples, fs, rpm, ranges):
-    """The speed, and the prominence, order and band in Hz of the best comb in each range."""
+    """The speed, and the prominence, order and band in Hz of the best comb in each range.
+
+    The strongest comb claims its teeth and their sidebands, and the others are fitted again.
+    """
     levels, per_order, edges = envelope_spectra(samples, rpm / 60 / fs)
     turn, levels = shaft_position(levels, per_order), levels[1:]
     for first in [turn, *(hz * 60 / rpm * per_order for hz in (100, 120, 300, 360))]:
-        for line in np.rint(np.arange(first, levels.shape[1] - 3, first)).astype(int):
-            lobe = levels[:, line - 2 : line + 3]
-            lobe[levels[:, line] > 9] = 3
+        strike(levels, np.arange(first, levels.shape[1], first))
     found = [best_comb(levels, low * turn, high * turn) for low, high in ranges]
+    leader = int(np.argmax([prominence for prominence, _, _ in found]))
+    teeth = np.arange(0, levels.shape[1], found[leader][1])
+    strike(levels, np.add.outer(teeth, turn * np.arange(-6, 7)).ravel())
+    for at, (low, high) in enumerate(ranges):
+        found[at] = found[at] if at == leader else best_comb(levels, low * turn, high * turn)
     return rpm * turn / per_order, [(db, at / turn, edges[band] * fs) for db, at, band in found]

@@ -12,8 +12,8 @@ from .race import Race
 class ScreenRace(Race):
     """Screen ten seconds at 25.6 kHz."""
 
-    params: ClassVar = ["faultwise", "SciPy, its first round"]
-    targets: ClassVar = {"SciPy, its first round": 20}
+    params: ClassVar = ["faultwise", "SciPy"]
+    targets: ClassVar = {"SciPy": 20}
 
     def prepare(self, contestant):
         recording = fw.simulate("outer", seconds=10, fs=25600, random_state=0)

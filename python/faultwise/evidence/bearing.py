@@ -77,17 +77,12 @@ def _opinion(
             beliefs["bearing"] = max(beliefs.get("bearing", 0.0), finding.belief)
     if (total := sum(beliefs.values())) > 1:
         beliefs = {fault: belief / total for fault, belief in beliefs.items()}
-    missing = unchecked(measured)
-    reason = missing[0].removeprefix("bearings: ") if "bearing_pattern" not in measured else None
-    if findings:
-        reason = f"a faint pattern points to {findings[0].fault}, too weakly for a verdict"
     return Opinion(
         beliefs,
         findings=findings,
-        reason=reason,
         rules=Deferred(rules.fired, patterns),
         readings=Deferred(readings, measured),
-        unchecked=missing,
+        unchecked=unchecked(measured),
     )
 
 

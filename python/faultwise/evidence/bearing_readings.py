@@ -12,6 +12,7 @@ from faultwise.signals.impacts import FEWEST_SAMPLES, FEWEST_TURNS
 from faultwise.signals.measurements import Measurements
 
 _NAMES = dict(zip(PARTS, (*PATTERNS, "unnamed"), strict=True))
+_LEAST_SLIP = 0.005
 
 
 def unchecked(measured: Measurements) -> list[str]:
@@ -24,11 +25,26 @@ def unchecked(measured: Measurements) -> list[str]:
             return ["bearing parts: the speed is in doubt"]
         lack = f"the catalogue lacks {info.bearing_name}" if info.bearing_name else None
         return [f"bearing parts: {lack or 'no bearing was given'}"]
-    return [
-        f"{_NAMES[part]}: a rate of {info.fs:g} Hz is too low for its fault frequency"
-        for part in FAULTS
-        if math.isnan(measured[f"{part}_pattern"].values[0])
-    ]
+    reasons = ((part, _why_not(measured, part)) for part in FAULTS)
+    return [f"{_NAMES[part]}: {reason}" for part, reason in reasons if reason]
+
+
+def _why_not(measured: Measurements, part: str) -> str | None:
+    """Return why one part's pattern could not show, if it could not."""
+    pattern, bearing = measured[f"{part}_pattern"].values[0], measured.info.bearing
+    if math.isnan(pattern):
+        return f"a rate of {measured.info.fs:g} Hz is too low for its fault frequency"
+    if bearing is None or part not in ("inner", "outer") or pattern > ABSENT:
+        return None
+    order = bearing.bpfi if part == "inner" else bearing.bpfo
+    # Two lines part where they are one cycle in the recording apart. Slip moves a whole order off.
+    apart = max(abs(order - round(order)), _LEAST_SLIP * order)
+    if (turns := measured["unbroken_turns"].values[0]) * apart >= 1:
+        return None
+    return (
+        f"its order {order:.2f} cannot be told from the shaft's harmonic in {turns:.0f} turns, and "
+        f"needs {math.ceil(1 / apart)}"
+    )
 
 
 def _why_nothing(measured: Measurements) -> str | None:
@@ -52,7 +68,7 @@ def readings(measured: Measurements) -> Iterator[str]:
         return
     if span := measured.get("pattern_span"):
         start, stop = span.values[0]
-        yield f"The signal is louder from {start:.3g} to {stop:.3g} s, and the patterns are of that time."
+        yield f"The patterns are from {start:.3g} to {stop:.3g} s, where the signal is louder."
     clearest = []
     for part in PARTS:
         patterns = measured.get(f"{part}_pattern")

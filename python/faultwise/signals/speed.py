@@ -31,8 +31,8 @@ _UNSTATED = list(pairwise(300 / ASSUMED_RPM * 20 ** (step / 13) for step in rang
 _CONFIRMING, _CONFIRMING_TONES, _CONFIRMING_SERIES = 9.0, 6.5, 3.5
 # A weaker series will do if it lies this near the stated speed, where few stray lines do.
 _FAINT, _CLOSE = 5.0, 0.015
-# A series of several lines that is a shaft of its own accord. It overrules one that scores under
-# this share of it.
+# A series of several lines that is a shaft of its own accord; half that will do for loud tones. It
+# overrules one that scores under this share of it.
 _COMPELLING, _OVERRULED = 5.5, 0.75
 # In fewer turns, a shaft's odd harmonics may be lost between its even ones.
 _RESOLVING_TURNS = 24
@@ -227,7 +227,8 @@ def _is_far(rpm: float, stated: float) -> bool:
 
 
 def _is_compelling(series: _Series, seconds: float) -> bool:
-    return series.series_score >= _COMPELLING and _can_turn(series.rpm, seconds)
+    toned = series.spectrum_score >= _CONFIRMING and series.series_score >= _COMPELLING / 2
+    return (toned or series.series_score >= _COMPELLING) and _can_turn(series.rpm, seconds)
 
 
 def _can_turn(rpm: float, seconds: float) -> bool:

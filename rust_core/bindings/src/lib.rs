@@ -17,6 +17,11 @@ mod text;
 mod tracking;
 mod tsk;
 
+/// The system's allocator hands large buffers back after each call, and faulting their pages in
+/// again took a third of the time of a long recording's search.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _core {
     use pyo3::prelude::*;

@@ -1,46 +1,16 @@
 //! The search for combs, as an analyst makes it: strike out the harmonics of what is known to
 //! turn or hum, let the strongest comb claim its lines, and judge the others on what is left.
 
-use std::f32::consts::TAU;
-
 use super::bands::Bands;
 use super::demodulation::Envelopes;
-use super::lines::{CLEAR, Fundamental, Levels, Lines, OVERSAMPLING, largest, nearest};
+use super::lines::{Levels, Lines};
+use super::sieve::{SLOW, Sieve, Trial};
 use super::tones;
-use crate::envelope::decibels::{WIDTH, decibels, larger, smaller};
-use crate::envelope::prominence::LEVEL_WITH_FLOOR;
+use crate::envelope::decibels::{WIDTH, larger};
 use crate::simd::{self, Simd};
 
-/// The harmonics of a comb that are scored.
-pub const TEETH: usize = 3;
-/// How much each counts. Jitter and the ringing of impacts weaken the higher ones.
-const WEIGHTS: [f32; TEETH] = [1.0 / 2.4, 0.8 / 2.4, 0.6 / 2.4];
-/// One line alone is no comb: the highest counts for at most this much more than the next.
-const LONE_LINE_LIMIT: f32 = 6.0;
-/// The chance that noise alone lifts a comb to its [`Fit::chance`].
-pub const FALSE_ALARMS: f64 = 1e-3;
-/// The decibels that a comb gives away for lying 100% off its order: of two that fit the same
-/// lines, the one that was expected nearer to them claims them.
-const DETUNING_COST: f32 = 20.0;
-/// A comb is part of a finer one if the teeth between its own are at most this much lower.
-const EVEN_TEETH: f32 = 3.5;
-/// Harmonics that are closer than this many lines cannot be told apart.
-const FINEST: f32 = 3.0 * OVERSAMPLING as f32;
-/// The order of the slowest shaft whose impacts are recognised.
-const SLOWEST: f32 = 0.05;
-/// A family under this order strikes once in a turn of something, and has no sidebands.
-const SLOW: f64 = 1.5;
-/// The harmonics after the teeth that make up [`Fit::overtones`].
-const OVERTONES: usize = 5;
-/// The sidebands on each side of a tooth that it claims.
-const SIDEBANDS: i32 = 6;
 /// Sidebands may stand this far above their carrier, where the load zone is narrow.
 const LOUDEST_SIDEBANDS: f32 = 8.0;
-/// A smeared line counts as far out as it is within this much of its top. Sidelobes are lower.
-const BLUR_DEPTH: f32 = 10.0;
-/// The share by which a harmonic may miss its place: of something that turns, and that also slips.
-const STRAY: f32 = 0.0015;
-const SLIPPING: f32 = 0.002;
 /// The most points in [`Found::spectrum`], which callers keep.
 const MOST_POINTS: usize = 1200;
 /// The most families that are taken out of one spectrum.
@@ -81,7 +51,7 @@ pub struct Search {
 pub struct Fit {
     /// The weighted mean prominence of its teeth, in decibels.
     pub prominence: f64,
-    /// The prominence that noise reaches with the chance [`FALSE_ALARMS`] in a search this wide.
+    /// The prominence that noise reaches with the chance [`super::FALSE_ALARMS`] in a search this wide.
     pub chance: f64,
     /// The order of its first tooth.
     pub order: f64,
@@ -126,98 +96,90 @@ pub struct Found {
     pub axis: [f64; 2],
 }
 
-/// A place for a comb, and how well it fits there.
-#[derive(Clone, Copy)]
-struct Trial {
-    prominence: f32,
-    position: f32,
-    lane: usize,
-    /// The prominence above chance, less the cost of the place.
-    merit: f32,
+impl Found {
+    fn nothing(combs: usize) -> Self {
+        let (fits, spectrum) = (vec![Fit::none(); combs], Vec::new());
+        Self { fits, foreign: Fit::none(), leftovers: [0.0; 2], spectrum, axis: [0.0; 2] }
+    }
 }
 
 #[pulp::with_simd(find = simd::arch())]
 #[inline(always)]
 pub fn find_with<S: Simd>(_simd: S, envelopes: &Envelopes, search: &Search) -> Found {
-    let turn = envelopes.lines.per_order * search.shaft as f32;
-    let mut found = Found {
-        fits: vec![Fit::none(); search.combs.len()],
-        foreign: Fit::none(),
-        leftovers: [0.0; 2],
-        spectrum: Vec::new(),
-        axis: [0.0; 2],
-    };
-    if envelopes.lines.count() == 0 {
+    let (lines, combs) = (&envelopes.lines, &search.combs);
+    let mut found = Found::nothing(combs.len());
+    if lines.count() == 0 {
         return found;
     }
-    let mut sieve = Sieve {
-        lines: envelopes.lines.clone(),
-        whole: &envelopes.lines,
-        powers: &envelopes.powers,
-        turn,
-    };
+    let turn = lines.per_order * search.shaft as f32;
+    let mut sieve = Sieve::new(envelopes, turn);
     sieve.strike_harmonics(turn, 0.0, !search.certain);
     for order in &search.known {
         sieve.strike_harmonics(*order as f32 * turn, 0.0, true);
     }
-    let mut claims: Vec<Option<Trial>> = vec![None; search.combs.len()];
     let mesh = envelopes.tones.iter().copied().find(|&tone| tones::has_teeth(tone, turn));
-    let mut clearest: Option<Trial> = None;
+
+    let mut claimed = vec![false; combs.len()];
+    // The lanes of the families that were claimed, slow and fast.
+    let (mut slow, mut fast) = (Vec::new(), Vec::new());
+    // Whether the last family that was taken out is the leading comb, or a gear's.
+    let mut explained = false;
     for round in 0..=MOST_FAMILIES {
         // A comb that expects no order may find one family after another.
         let mut trials = Vec::new();
-        for (at, comb) in search.combs.iter().enumerate() {
-            if (claims[at].is_none() || comb.order.is_none())
+        for (at, comb) in combs.iter().enumerate() {
+            if (!claimed[at] || comb.order.is_none())
                 && let Some(trial) = sieve.best_trial(comb)
             {
                 trials.push((at, trial));
-                if claims[at].is_none() {
+                if !claimed[at] {
                     found.fits[at] = sieve.fit(comb, trial);
                 }
             }
         }
-        if clearest.is_some() && found.leftovers[0] == 0.0 {
-            let rival = trials.iter().filter(|(at, _)| search.combs[*at].highest > SLOW);
-            let rival = rival.map(|(_, trial)| trial.prominence).fold(0.0, larger);
+        if std::mem::take(&mut explained) && fast.len() == 1 {
+            let rivals = trials.iter().filter(|(at, _)| combs[*at].highest > SLOW.into());
+            let rival = rivals.map(|(_, trial)| trial.prominence).fold(0.0, larger);
             found.leftovers = [rival, sieve.highest_percentile()].map(f64::from);
         }
-        let Some((at, trial)) = leader(&search.combs, &trials, turn) else { break };
-        if round == MOST_FAMILIES {
-            break;
-        }
-        let family = sieve.family_of(trial);
-        let order = f64::from(family.position / turn);
-        let holds = |comb: &Comb| (comb.lowest..=comb.highest).contains(&order);
-        let finer = family.position < 0.75 * trial.position;
-        let owner = if finer { search.combs.iter().position(holds) } else { Some(at) };
-        // A mesh may lie on a harmonic of any comb by chance, so it explains only the rarer ones away.
-        let geared = owner.is_some_and(|owner| search.combs[owner].cost > 0.0)
-            && mesh.is_some_and(|mesh| tones::has_teeth(mesh, family.position));
-        let owner = owner.filter(|_| !geared);
-        let comb = &search.combs[owner.unwrap_or(at)];
-        match owner {
-            Some(owner) if claims[owner].is_none() => {
-                let own =
-                    trials.iter().filter(|(at, _)| *at == owner).map(|(_, own)| own.prominence);
-                let family = Trial { prominence: own.fold(family.prominence, larger), ..family };
-                (claims[owner], found.fits[owner]) = (Some(family), sieve.fit(comb, family));
-                clearest = clearest.or(Some(family).filter(|_| order > SLOW));
+        let leader = leader(combs, &trials, turn).filter(|_| round < MOST_FAMILIES);
+        let Some((at, trial)) = leader else { break };
+
+        let mut family = sieve.family_of(trial);
+        let owner = owner(combs, at, [trial.position / turn, family.position / turn]);
+        // A mesh may lie on a harmonic of any comb by chance, so it explains only rarer ones away.
+        let geared = mesh.is_some_and(|mesh| tones::has_teeth(mesh, family.position));
+        let owner = owner.filter(|&owner| !geared || combs[owner].cost == 0.0);
+        if let Some(owner) = owner {
+            let own = trials.iter().filter(|(at, _)| *at == owner).map(|(_, own)| own.prominence);
+            family.prominence = own.fold(family.prominence, larger);
+            if !std::mem::replace(&mut claimed[owner], true) {
+                found.fits[owner] = sieve.fit(&combs[owner], family);
             }
-            None if found.foreign.order.is_nan() => found.foreign = sieve.fit(comb, family),
-            _ => {}
+            if family.position < SLOW * turn { &mut slow } else { &mut fast }.push(family.lane);
+        } else if found.foreign.order.is_nan() {
+            found.foreign = sieve.fit(&combs[at], family);
         }
-        sieve.claim(family, if geared { 0.0 } else { comb.spacing as f32 * turn });
+        explained = geared || (owner.is_some() && family.position >= SLOW * turn);
+        sieve.claim(family, owner.map_or(0.0, |owner| combs[owner].spacing as f32 * turn));
     }
-    let shown = clearest.or(claims.into_iter().flatten().next());
-    let (lines, lane) = (&envelopes.lines, shown.map_or(Bands::WHOLE, |trial| trial.lane));
-    let together = lines.count().div_ceil(MOST_POINTS);
-    let highest =
-        |levels: &[Levels]| levels.iter().map(|line| line[lane % WIDTH]).fold(0.0, larger);
-    found.spectrum =
-        lines.panels[lane / WIDTH].chunks(together).map(highest).map(f64::from).collect();
-    found.axis =
-        [(together - 1) as f32 / 2.0, together as f32].map(|lines| f64::from(lines / turn));
+    let lane = fast.into_iter().chain(slow).next().unwrap_or(Bands::WHOLE);
+    (found.spectrum, found.axis) = spectrum(lines, lane, turn);
     found
+}
+
+/// The comb that a family belongs to, given the order at which `finder` found it and its own.
+fn owner(combs: &[Comb], finder: usize, [found, own]: [f32; 2]) -> Option<usize> {
+    let holds = |comb: &Comb| (comb.lowest..=comb.highest).contains(&own.into());
+    if own < 0.75 * found { combs.iter().position(holds) } else { Some(finder) }
+}
+
+/// One lane's prominences and their axis, as in [`Found`].
+fn spectrum(lines: &Lines, lane: usize, turn: f32) -> (Vec<f64>, [f64; 2]) {
+    let together = lines.count().div_ceil(MOST_POINTS);
+    let highest = |some: &[Levels]| some.iter().map(|line| line[lane % WIDTH]).fold(0.0, larger);
+    let points = lines.panels[lane / WIDTH].chunks(together).map(highest).map(f64::from).collect();
+    (points, [(together - 1) as f32 / 2.0, together as f32].map(|lines| f64::from(lines / turn)))
 }
 
 /// The trial that claims its lines first, with its comb's index: the best that stands above chance,
@@ -235,199 +197,4 @@ fn leader(combs: &[Comb], trials: &[(usize, Trial)], turn: f32) -> Option<(usize
         combs[*at].order.is_some() && on_sideband && trial.prominence > best.prominence - allowance
     };
     above_chance().find(carries).or(Some((first, best)))
-}
-
-/// The lines that nothing has explained yet.
-struct Sieve<'a> {
-    lines: Lines,
-    /// The same before any was struck out.
-    whole: &'a Lines,
-    powers: &'a [f64],
-    /// The position of once a turn.
-    turn: f32,
-}
-
-impl Sieve<'_> {
-    /// The harmonics of a position that lie within the spectrum, and their positions.
-    fn harmonics(&self, first: f32) -> impl Iterator<Item = f32> + use<> {
-        let count = if first < FINEST { 0 } else { (self.lines.count() as f32 / first) as usize };
-        (1..=count).map(move |harmonic| harmonic as f32 * first)
-    }
-
-    /// Strikes out the harmonics of a position; if they are `even`, not those that stand out.
-    #[inline(always)]
-    fn strike_harmonics(&mut self, first: f32, blur: f32, even: bool) {
-        for position in self.harmonics(first) {
-            let tolerance = (blur.max(STRAY) * position).min(first / 4.0).max(0.5);
-            self.lines.strike(position, tolerance, even.then_some((self.whole, first)));
-        }
-    }
-
-    /// Strikes out a family's teeth and, if it is faster than the shaft, their sidebands.
-    #[inline(always)]
-    fn claim(&mut self, family: Trial, spacing: f32) {
-        let (mut first, blur) = (family.position, self.blur(family.position, family.lane));
-        if first < SLOW as f32 * self.turn {
-            return self.strike_harmonics(first, blur.max(SLIPPING), true);
-        }
-        let own_sidebands = spacing > 0.0 && spacing != self.turn;
-        // Every other impact may be weaker, which puts lower teeth halfway between.
-        if own_sidebands && self.mean_beside(family, first / 2.0) > CLEAR {
-            first /= 2.0;
-        }
-        let spacings = [self.turn, spacing];
-        let spacings = &spacings[..if own_sidebands { 2 } else { 1 }];
-        let past_the_end = first * (1.0 + (self.lines.count() as f32 / first).floor());
-        for tooth in self.harmonics(first).chain([0.0, past_the_end]) {
-            for spacing in spacings {
-                for sideband in -SIDEBANDS..=SIDEBANDS {
-                    let position = (tooth + sideband as f32 * spacing).abs();
-                    self.lines.strike(position, (blur.max(SLIPPING) * tooth).max(1.0), None);
-                }
-            }
-        }
-    }
-
-    /// The share by which a line is smeared to either side, as by a drifting speed.
-    fn blur(&self, position: f32, lane: usize) -> f32 {
-        let (top, level) = (nearest(position), |line| self.lines.level(lane, line));
-        let least = (level(top) - BLUR_DEPTH).max(CLEAR);
-        // A smeared line is ragged, so it ends only where a few lines in a row are low.
-        let beside = |away: usize| larger(level(top.saturating_sub(away)), level(top + away));
-        let ended = |away: &usize| (*away..away + 3).all(|away| beside(away) < least);
-        let most = (0.03 * position) as usize + OVERSAMPLING;
-        (OVERSAMPLING..most).find(ended).unwrap_or(most).saturating_sub(OVERSAMPLING + 1) as f32
-            / position
-    }
-
-    /// The mean prominence at a distance on either side of a comb's teeth.
-    fn mean_beside(&self, comb: Trial, distance: f32) -> f32 {
-        let level = |position| self.whole.level(comb.lane, nearest(position));
-        let teeth = || self.harmonics(comb.position).take(TEETH);
-        let sum: f32 = teeth().map(|at| level(at - distance) + level(at + distance)).sum();
-        sum / (2 * teeth().count()) as f32
-    }
-
-    /// The first and last positions of a comb whose second tooth lies within the spectrum.
-    fn range(&self, comb: &Comb) -> Option<(f32, f32)> {
-        let [low, high] = [comb.lowest, comb.highest].map(|order| order as f32 * self.turn);
-        let reach = self.lines.count() as f32 / 2.0;
-        let expected = comb.order.map_or(low, |order| order as f32 * self.turn);
-        (larger(low, expected) < reach).then_some((low, high.min(reach)))
-    }
-
-    /// The prominence that noise alone gives the best place in this comb's range, but rarely.
-    ///
-    /// Lines of noise are exponential, so the chance that the mean of K prominences exceeds that of
-    /// t times the floor is near exp(-K t) (2 pi (1 + t))^((K - 1) / 2) / sqrt(K), by Laplace's method.
-    fn chance(&self, comb: &Comb) -> f32 {
-        let (low, high) = self.range(comb).unwrap_or_default();
-        let teeth = TEETH as f32;
-        let trials = (1.0 + (high - low) * teeth) * self.lines.bands.count() as f32;
-        let surprise = (trials / FALSE_ALARMS as f32 / teeth.sqrt()).ln();
-        let better = |t: f32| (surprise + 0.5 * (teeth - 1.0) * (TAU * (1.0 + t)).ln()) / teeth;
-        decibels(1.0 + better(better(surprise / teeth)))
-    }
-
-    /// Slides a comb over its range in every band, its last tooth moving by one line a step.
-    #[inline(always)]
-    fn best_trial(&self, comb: &Comb) -> Option<Trial> {
-        let (low, high) = self.range(comb)?;
-        let steps = (low * TEETH as f32) as usize..=(high * TEETH as f32).ceil() as usize;
-        let expected = comb.order.map(|order| order as f32 * self.turn);
-        let cost = |position: f32| match expected {
-            Some(expected) => DETUNING_COST * (position / expected - 1.0).abs(),
-            None => 0.0,
-        };
-        let mut best =
-            Trial { prominence: 0.0, position: low, lane: Bands::WHOLE, merit: f32::MIN };
-        let masks: Vec<_> = (0..self.lines.panels.len()).map(|at| self.lines.mask(at)).collect();
-        for last in *steps.start()..*steps.end() + 1 {
-            let position = last as i32 as f32 / TEETH as f32;
-            let (cost, [a, b, c]) = (cost(position), teeth_up_to(last));
-            // No band beats the highest of them all, and few places come near the best so far.
-            let top = |line: usize| *self.lines.tops.get(line).unwrap_or(&LEVEL_WITH_FLOOR);
-            if prominence(top(a), top(b), top(c)) - cost <= best.merit {
-                continue;
-            }
-            for (at, (panel, mask)) in self.lines.panels.iter().zip(&masks).enumerate() {
-                let tooth = |line: usize| panel.get(line).unwrap_or(&[LEVEL_WITH_FLOOR; WIDTH]);
-                let (a, b, c, mut here) = (tooth(a), tooth(b), tooth(c), *mask);
-                for lane in 0..WIDTH {
-                    here[lane] += prominence(a[lane], b[lane], c[lane]);
-                }
-                let prominence = largest(here);
-                if prominence - cost > best.merit {
-                    let lane = at * WIDTH + here.iter().position(|&p| p == prominence).unwrap_or(0);
-                    best = Trial { prominence, position, lane, merit: prominence - cost };
-                }
-            }
-        }
-        Some(Trial { merit: best.merit - self.chance(comb), ..best })
-    }
-
-    /// The trial at the exact first tooth of the finest comb of which it is a part.
-    fn family_of(&self, trial: Trial) -> Trial {
-        let level = |line| self.lines.level(trial.lane, line);
-        let mut exact = Fundamental::near(trial.position);
-        for harmonic in 1..=self.harmonics(trial.position).count() {
-            exact.add(level, harmonic);
-        }
-        let exact = Trial { position: exact.position, ..trial };
-        let least = (self.mean_beside(exact, 0.0) - EVEN_TEETH).max(CLEAR - 2.0);
-        let is_even = |parts: &usize| {
-            let spacing = exact.position / *parts as f32;
-            let between =
-                (1..=(parts / 2).min(4)).map(|n| self.mean_beside(exact, n as f32 * spacing));
-            // Sidebands are no finer comb: they lie at the shaft's speed, or else fade outwards.
-            (spacing - self.turn).abs() > (0.03 * self.turn).max(1.5)
-                && self.mean_beside(exact, spacing) >= least
-                && between.clone().sum::<f32>() >= least * between.count() as f32
-        };
-        let most = (exact.position / FINEST.max(SLOWEST * self.turn)) as usize;
-        let parts = (2..=most).rev().find(is_even).unwrap_or(1);
-        Trial { position: exact.position / parts as f32, ..trial }
-    }
-
-    fn fit(&self, comb: &Comb, trial: Trial) -> Fit {
-        let level = |position| self.lines.level(trial.lane, nearest(position));
-        let spacing = comb.spacing as f32 * self.turn;
-        let beside = |tooth: f32| level(tooth - spacing) + level(tooth + spacing);
-        let sidebands = (beside(trial.position) + beside(2.0 * trial.position)) / 4.0;
-        let teeth = (1..=TEETH).map(|harmonic| nearest(harmonic as f32 * trial.position));
-        let overtones = (1..=OVERTONES).map(|after| level((TEETH + after) as f32 * trial.position));
-        let power: f64 = teeth.filter_map(|line| self.powers.get(line)).sum();
-        Fit {
-            prominence: trial.prominence.into(),
-            chance: self.chance(comb).into(),
-            order: (trial.position / self.turn).into(),
-            sidebands: if spacing > 0.0 { sidebands.into() } else { f64::NAN },
-            overtones: (overtones.sum::<f32>() / OVERTONES as f32).into(),
-            amplitude: power.sqrt().sqrt(),
-            band: self.lines.bands.edges(trial.lane),
-        }
-    }
-
-    /// The prominence that one line in a hundred has in some band.
-    #[inline(always)]
-    fn highest_percentile(&self) -> f32 {
-        let end = self.lines.count().min(nearest(16.0 * self.turn) + 1);
-        let mut tops = self.lines.highest(nearest(0.2 * self.turn).min(end - 1)..end);
-        let rank = tops.len() / 100;
-        *tops.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1
-    }
-}
-
-/// The lines of the teeth of the comb whose last tooth is at line `last`.
-#[inline(always)]
-fn teeth_up_to(last: usize) -> [usize; TEETH] {
-    [(last + 1) / TEETH, (2 * last + 1) / TEETH, last]
-}
-
-/// The prominence of a comb whose teeth have these.
-#[inline(always)]
-fn prominence(a: f32, b: f32, c: f32) -> f32 {
-    let limit = larger(smaller(a, b), smaller(larger(a, b), c)) + LONE_LINE_LIMIT;
-    let [first, second, third] = WEIGHTS;
-    first * smaller(a, limit) + second * smaller(b, limit) + third * smaller(c, limit)
 }

@@ -10,12 +10,14 @@ mod combs;
 mod demodulation;
 mod lines;
 mod shaft;
+mod sieve;
 mod tones;
 mod warp;
 
-pub use combs::{Comb, FALSE_ALARMS, Fit, Found, Search, TEETH};
+pub use combs::{Comb, Fit, Found, Search};
 pub use demodulation::{Envelopes, Signal};
 pub use shaft::Shaft;
+pub use sieve::{FALSE_ALARMS, TEETH};
 
 use crate::error::{Result, require};
 use crate::parallel;
