@@ -1,8 +1,8 @@
 """The rate, unit and channels that a model works in, and bringing recordings to them."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import islice
 from typing import Self
 
 from faultwise.errors import InputError
@@ -10,8 +10,6 @@ from faultwise.signals.conditioning import convert
 from faultwise.signals.quality import find_problems
 from faultwise.signals.recording import Recording, Source, loaded
 from faultwise.signals.windows import find_stretches
-
-_BATCH_RECORDINGS, _BATCH_SAMPLES = 128, 1 << 21
 
 
 @dataclass(frozen=True)
@@ -120,20 +118,6 @@ class _Conformed:
 
     def load(self) -> Recording:
         return self.signal_format.conform(self.signal_format.pick_channels(self.source.load()))
-
-
-def batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
-    """Yield a few recordings at a time, of which either all have a speed or none has."""
-    for _, alike in groupby(recordings, key=lambda recording: recording.rpm is None):
-        batch, samples = [], 0
-        for recording in alike:
-            batch.append(recording)
-            samples += recording.signal.size
-            if len(batch) == _BATCH_RECORDINGS or samples >= _BATCH_SAMPLES:
-                yield batch
-                batch, samples = [], 0
-        if batch:
-            yield batch
 
 
 def _folded(names: tuple[str, ...] | None) -> frozenset[str]:
