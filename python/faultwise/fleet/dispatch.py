@@ -66,7 +66,8 @@ def _on_processes(work: Callable[[T], R], items: Iterator[T], processes: int) ->
     # joblib keeps starting items however slowly the results are taken, so it gets them in rounds.
     with Parallel(processes, return_as="generator", max_nbytes=None) as parallel:
         for some in in_lists(items, _ITEMS_PER_ROUND * processes):
-            results = parallel(map(delayed(work), some))
+            with helpers.interrupts_held():
+                results = parallel(map(delayed(work), some))
             try:
                 for result in results:  # noqa: UP028 - `yield from` would close it, with a warning
                     yield result

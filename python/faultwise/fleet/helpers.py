@@ -3,10 +3,11 @@
 import os
 import pickle
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from operator import length_hint
 from typing import Any, TypeVar
 
@@ -28,6 +29,25 @@ def core_count() -> int:
     from faultwise import _core
 
     return min(_core.thread_count(), _MOST_CORES)
+
+
+@contextmanager
+def interrupts_held() -> Iterator[None]:
+    """Hold back Ctrl-C, so that the processes started meanwhile never see one.
+
+    It is for their parent to stop them. Each would print a traceback of its own.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it would let interrupts through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def run(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -70,7 +90,7 @@ def _with_helpers(
         for item in items:
             future = None
             if sum(not each.done() for _, each, _ in pending) < _TASKS_PER_HELPER * count:
-                with suppress(BrokenExecutor):
+                with suppress(BrokenExecutor), interrupts_held():
                     future = pool.submit(_help, item)
             pending.append((item, future or done_here(item), future is not None))
             while pending and (pending[0][1].done() or len(pending) > _MOST_AHEAD * count):
