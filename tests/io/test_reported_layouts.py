@@ -555,3 +555,32 @@ def test_the_reported_files_themselves(data):
                 "first": recording.columns[0].round(5).tolist(),
             }
             assert right == right | {key: found[key] for key in found.keys() & right}, name
+
+
+@pytest.mark.parametrize(
+    ("encoding", "header"),
+    [
+        ("gbk", "水平振动,垂直振动,转速"),
+        ("cp1251", "Ось X,Ось Y,Обороты"),
+        ("cp932", "モニタX,モニタY,回転数"),
+    ],
+)
+def test_a_speed_column_whose_name_is_garbled_is_not_taken_for_vibration(read, encoding, header):
+    text = f"{header}\n" + rows("{x},{y},1480")
+    with pytest.raises(fw.InputError, match="--encoding"):
+        read(text, encoding, fs=FS)
+    assert read(text, encoding, fs=FS, encoding=encoding).rpm == 1480
+    np.testing.assert_array_equal(read(text, encoding, fs=FS, channel=[0, 1]).signal, XY)
+
+
+def test_western_accents_are_not_garbled(read):
+    assert read("Vibração,Größe\n" + rows("{x},{y}"), "cp1252", fs=FS).signal.shape == XY.shape
+
+
+def test_a_disconnected_sensor_does_not_vanish_without_a_word(tmp_path):
+    live = fw.simulate("healthy", random_state=0).signal
+    at_its_supply = 24 + np.random.default_rng(0).normal(0, 1e-4, len(live))
+    np.savetxt(path := tmp_path / "a.txt", np.c_[live, at_its_supply])
+    [problem] = fw.screen(fw.read(path, 12000)).problems
+    assert (problem.kind, "position 1" in str(problem)) == ("unread", True)
+    assert not fw.screen(fw.read(path, 12000, channel=0)).problems

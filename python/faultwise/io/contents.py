@@ -32,6 +32,7 @@ class Role(Enum):
     SPECTRUM = "a spectrum, not a time signal"
     TACHOMETER = "a tachometer"
     SPEED = "a speed column"
+    STEADY = "a column that barely moves"
     OTHER = "not vibration"
     EMPTY = "a column without numbers"
 

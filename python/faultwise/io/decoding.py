@@ -11,6 +11,9 @@ USUAL_CODE_PAGE = "cp1252"
 STATE_ENCODING = "give its code page as encoding (--encoding), such as gbk, cp932, cp949 or cp1251"
 
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
+# No Western word has four accents or signs running, nor these signs twice.
+_SIGNS = "‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"  # noqa: RUF001
+_GARBLED = re.compile(rf"[¡-ÿ{_SIGNS}]{{4}}|[‚ƒ†‡ˆ˜].?[‚ƒ†‡ˆ˜]")  # noqa: RUF001
 _LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
 
 
@@ -43,6 +46,11 @@ def decode(data: bytes, encoding: str | None, unicode_first: bool = False) -> tu
             f"it is not {encoding or 'Unicode or Windows-1252'} text; {STATE_ENCODING}"
         )
     return str(match), match.encoding
+
+
+def is_garbled(name: str) -> bool:
+    """Tell whether a name looks like another script's, read as Windows-1252."""
+    return bool(_GARBLED.search(name))
 
 
 def lines(text: str, start: int = 0) -> Iterator[str]:

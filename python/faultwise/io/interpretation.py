@@ -48,6 +48,8 @@ class Interpretation:
         is_sampled = getattr(self.signals[0].fs, "source", "") == metadata.FORMAT
         self._clocks = self.beside[Role.TIME] or ([] if is_sampled else self.beside[Role.COUNTER])
         self.length = timed_rows(self._clocks, self.signals[0])
+        steady = self.beside[Role.STEADY] if options.channel is None else []
+        self._unread = [self.selector.channels.index(each) for each in steady]
         self.rate: Rate | None = None
         """The rate of the rows that were last read, with its source."""
         self.used: dict[str, Channel] = {}
@@ -96,6 +98,7 @@ class Interpretation:
             machine_class=options.machine_class,
             directions=options.directions,
             gaps=gaps if self.beside[Role.TIME] else [*own, *gaps],
+            unread=self._unread,
         )
 
     def continuation(self) -> ReadingOptions:

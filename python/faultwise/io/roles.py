@@ -217,11 +217,11 @@ def _set_aside_by_shape(channels: Sequence[Channel], roles: list[Role]) -> None:
         if pulse_spacing(head):
             shapes[at] = Role.TACHOMETER
         elif not (channel.name or channel.unit) and _is_level(head, steps[at]):
-            shapes[at] = Role.OTHER
+            shapes[at] = Role.STEADY
     liveliest = max((step for at, step in steps.items() if at not in shapes), default=0.0)
     for at, role in shapes.items():
         # On a machine at rest, the axis that carries gravity is level too, but so quiet are all.
-        if liveliest > (20 * steps[at] if role is Role.OTHER else 0):
+        if liveliest > (20 * steps[at] if role is Role.STEADY else 0):
             roles[at] = role
 
 

@@ -9,6 +9,7 @@ from typing import Self
 from faultwise.errors import InputError
 from faultwise.io import cells, roles
 from faultwise.io.contents import Channel, Contents, Role
+from faultwise.io.decoding import is_garbled
 from faultwise.io.interleaving import split_by_sensor
 from faultwise.signals import units
 
@@ -16,7 +17,7 @@ ChannelChoice = str | int | list[str | int] | tuple[str | int, ...] | None
 
 MAX_CHANNELS = 128
 _LISTED = 16
-_CHOOSABLE = (Role.SIGNAL, Role.SENSOR, Role.OTHER)
+_CHOOSABLE = (Role.SIGNAL, Role.SENSOR, Role.STEADY, Role.OTHER)
 _OPTIONS = {
     Role.TIME: "time_column",
     Role.COUNTER: "time_column",
@@ -73,6 +74,8 @@ class Selector:
         """Return the positions for a name, a position or several; for None, of every signal."""
         if choice is None:
             chosen = self._prefer_main(self.signals)
+            if len(chosen) > 1 and any(is_garbled(self.channels[at].name or "") for at in chosen):
+                raise self.refusal("its columns' names cannot be read, so any may be a speed")
         else:
             several = choice if isinstance(choice, list | tuple) else [choice]
             chosen = [at for one in several for at in self._find(one)]

@@ -11,7 +11,9 @@ from faultwise.arrays import Floats
 from faultwise.signals.recording import Recording
 from faultwise.signals.units import describe
 
-Kind = Literal["dead", "stopped", "slope", "pulses", "flat", "clipping", "nan", "gap", "speed"]
+Kind = Literal[
+    "dead", "stopped", "slope", "pulses", "flat", "clipping", "nan", "gap", "speed", "unread"
+]
 
 #: A channel stuck for this share of its samples says more about its sensor than its machine.
 DEAD_SHARE = 0.5
@@ -27,7 +29,7 @@ class Problem:
     Attributes
     ----------
     kind
-        "dead", "stopped", "slope", "pulses", "flat", "clipping", "nan" or "gap".
+        "dead", "stopped", "slope", "pulses", "flat", "clipping", "nan", "gap", "speed" or "unread".
     channel
         The channel's name, or else its position. None for a gap, and when there is one channel.
     detail
@@ -57,6 +59,12 @@ def find_problems(recording: Recording) -> list[Problem]:
     if gaps := recording.gaps:
         where = "a gap" if len(gaps) == 1 else f"{len(gaps):,} gaps, the first"
         problems.append(Problem("gap", None, f"has {where} at {gaps[0] / recording.fs:.4g} s"))
+    for position in recording.unread:
+        detail = (
+            f"leaves out the file's column at position {position}, which barely moves: if that is "
+            "a vibration sensor, it may be disconnected"
+        )
+        problems.append(Problem("unread", None, detail))
     signals = recording.columns.T
     for position, signal in enumerate(signals):
         for kind, detail in _examine(signal, recording):
@@ -67,7 +75,9 @@ def find_problems(recording: Recording) -> list[Problem]:
 
 def find_problems_each(recordings: Sequence[Recording]) -> list[tuple[Problem, ...]]:
     """Return each recording's problems. Sound one-channel recordings are cleared on every core."""
-    plain = [each for each in recordings if each.signal.ndim == 1 and not each.gaps]
+    plain = [
+        each for each in recordings if each.signal.ndim == 1 and not (each.gaps or each.unread)
+    ]
     sound = _core.features.flawless([each.signal for each in plain])
     cleared = dict(zip(plain, sound, strict=True))
     return [() if cleared.get(each) else tuple(find_problems(each)) for each in recordings]

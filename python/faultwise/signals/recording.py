@@ -95,6 +95,8 @@ class Recording:
         known. Initials will do, as in "H V A", and one direction serves all channels.
     gaps
         The index of each sample that does not follow the one before it in time.
+    unread
+        The position in its file of each column that was left out because it barely moves.
     path
         The file that it was read from.
     metadata
@@ -121,6 +123,7 @@ class Recording:
     machine_class: MachineClass | None
     directions: tuple[str | None, ...] | None
     gaps: tuple[int, ...]
+    unread: tuple[int, ...]
     path: str | None
     metadata: dict[str, object]
     speeds: Floats | None
@@ -146,6 +149,7 @@ class Recording:
         machine_class: MachineClass | str | Sequence[float] | None = None,
         directions: str | Sequence[str | None] | None = None,
         gaps: Sequence[int] = (),
+        unread: Sequence[int] = (),
         path: str | None = None,
         metadata: Mapping[str, object] | None = None,
         speeds: Floats | None = None,
@@ -183,6 +187,7 @@ class Recording:
         self.gaps = tuple(sorted({count(gap, "a gap's position") for gap in gaps}))
         if self.gaps and self.gaps[-1] >= len(columns):
             raise InputError(f"a gap at sample {self.gaps[-1]} lies past the end of the signal")
+        self.unread = tuple(sorted(unread))
         self.path = path
         self.metadata = dict(metadata or {})
 
