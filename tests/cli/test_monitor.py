@@ -92,7 +92,7 @@ def test_feedback_and_the_export(tmp_path, folder):
     confirmed = run("monitor", store, "--confirm", "P/1/DE", "--fault", "dry", "--export", export)
     assert "confirmed as dry" in confirmed.out
     assert [row.label for row in fw.read_manifest(export)][-5:] == [None] + ["dry"] * 4
-    assert run("monitor", store, "--repaired", "P/1", "--fail-on-alert").status == 0
+    assert run("monitor", store, "--repaired", "p/1", "--fail-on-alert").status == 0
     run("monitor", store, "--dismiss", "P/1").assert_refused("not in alert")
 
 
@@ -100,6 +100,7 @@ def test_refusals_come_before_any_work(tmp_path, folder):
     store, first = tmp_path / "plant.db", min(folder.iterdir())
     before = first.read_bytes()
     run("monitor", store).assert_refused("no store")
+    run("monitor", folder).assert_refused("is a folder", "plant.db")
     run("monitor", first, folder).assert_refused("not a faultwise store")
     run("monitor", store, folder, "--report", store).assert_refused("is the store")
     run("monitor", store, folder, "--report", first).assert_refused("--force")
@@ -128,3 +129,42 @@ def test_watching_takes_files_as_they_land_and_never_half_of_one(tmp_path, manif
         process.send_signal(signal.SIGTERM)
         assert process.communicate()[1].startswith("Added 2 recordings\n")
     assert process.returncode == 0
+
+
+def test_rounds_after_a_manifest_was_written_are_watched_with_its_facts(tmp_path):
+    store, site = tmp_path / "plant.db", write_series(tmp_path / "site", [1] * 3)
+    _left_out, *listed = sorted(file.name for file in site.iterdir())
+    rows = [f"{name},P-101,DE,{FS},1480" for name in listed]
+    (site / "manifest.csv").write_text("\n".join(["path,machine,point,fs,rpm", *rows]))
+    write_series(site, [1], first=3)
+    assert "Added 3 recordings\n" in run("monitor", store, site).err
+    assert points(store) == ["P-101/DE"]
+    write_series(site, [1], "fan", first=3)
+    assert "Added 0 rec" in run("monitor", store, site / "manifest.csv").err
+    assert "Added 1 recording, 3 were" in run("monitor", store, site, "--fs", FS).err
+    assert points(store) == ["P-101/DE", "site fan/main"]
+
+
+def test_the_model_and_plugins_are_remembered_until_dropped(tmp_path, model):
+    store, site, own = tmp_path / "plant.db", tmp_path / "site", tmp_path / "own.fw"
+    own.write_bytes(model.read_bytes())
+    site.mkdir()
+
+    def add(day, *options):
+        np.save(site / f"pump_2024010{day}.npy", fw.simulate("outer", random_state=day).signal)
+        done = run(
+            "monitor", store, site, "--fs", 12000, "--rpm", 1797, "--bearing", 6205, *options
+        )
+        with fw.Monitor(store) as monitor:
+            visit = monitor.store.history(monitor.store.points()[0])[-1].visit
+        return done, any("trained model" in finding.detail for finding in visit.findings)
+
+    assert add(1, "--model", own, "--evidence", "signature")[1]
+    assert add(2)[1]
+    own.unlink()
+    assert run("monitor", store).status == 0
+    add(3)[0].assert_refused("own.fw", "--model")
+    assert not add(3, "--model", "none")[1]
+    add(4, "--evidence", "mistyped")[0].assert_refused("mistyped")
+    with fw.Monitor(store) as monitor:
+        assert monitor.store.setting("sources") == {"model": None, "evidence": ["signature"]}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,6 +21,7 @@ ALERT = 3
 """The exit status that --fail-on-alert gives."""
 
 _NAME = "MACHINE[/POINT]"
+_STOCK: dict[str, Any] = {"model": None, "evidence": []}
 
 
 def monitor(
@@ -49,10 +51,10 @@ def monitor(
         str | None, Option(metavar="WHEN", help="The repair's time; by default, after the newest.")
     ] = None,
     model: Annotated[
-        Path | None, Option(metavar="FILE.fw", help="A trained model, as one more source.")
+        Path | None, Option(metavar="FILE.fw", help="A trained model as one more source, or none.")
     ] = None,
     evidence: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A plugin, as one more source.")
+        list[str] | None, Option(metavar="NAME", help="A plugin as one more source, or none.")
     ] = None,
     thresholds: Annotated[
         Path | None, Option(metavar="FILE.toml", help="Thresholds for the store to keep.")
@@ -66,8 +68,8 @@ def monitor(
     """Say which machines are going bad, since when, and how fast.
 
     It needs no labels and no training. Each recording needs a time: in its name, its file or a
-    manifest. Facts such as --rpm and --bearing are remembered for each point. With no files, it
-    shows how the plant stands.
+    manifest. Facts such as --rpm and --bearing are remembered for each point, and --model and
+    --evidence for the store. With no files, it shows how the plant stands.
     """
     from faultwise.cli import plant_inputs
     from faultwise.cli.plant_output import Narrator
@@ -76,9 +78,16 @@ def monitor(
 
     if (fault and not confirm) or (at and not repaired):
         raise InputError("--fault goes with --confirm, and --at with --repaired")
+    if store.is_dir():
+        raise InputError(f"{store} is a folder: name a file for the history first, as in plant.db")
     if not files and (watch or reading or not store.exists()):
         lacking = "" if store.exists() else f"there is no store {store} yet: "
         raise InputError(f"{lacking}give the recordings, their folder or a manifest")
+    sources = _sources(store, model, evidence)
+    # What the store remembers is needed only to measure, so a lost model hides no status.
+    evidence = sources["evidence"] if files or evidence else None
+    if files or model:
+        model = sources["model"] and Path(sources["model"])
     own = [store, report, table, export, model, thresholds]
     finder = plant_inputs.Finder(files or [], reading, [each for each in own if each])
     rows = finder.rows(may_be_empty=watch)
@@ -91,6 +100,9 @@ def monitor(
     settings = _settings(model, evidence, thresholds)
     terminal.outlive_reader()
     with Monitor(store, **settings) as plant, options.workers(jobs, scheduler) as n_jobs:
+        if sources != (plant.store.setting("sources") or _STOCK):
+            with plant.store.transaction():
+                plant.store.put_setting("sources", sources)
         narrator = Narrator(plant, json, n_jobs)
         if repaired:  # first, since the files given now were recorded after it
             plant.repaired(*_named(plant, repaired), time=repair_time)
@@ -113,6 +125,21 @@ def monitor(
         raise typer.Exit(terminal.INCOMPLETE)
 
 
+def _sources(store: Path, model: Path | None, evidence: list[str] | None) -> dict[str, Any]:
+    """Return the model's file and the plugins to watch with: as given, or else as last given."""
+    from faultwise.monitoring.store import Store
+
+    sources = dict(_STOCK)
+    if store.exists():
+        with closing(Store(store)) as kept:
+            sources |= kept.setting("sources") or {}
+    if model:
+        sources["model"] = None if str(model).lower() == "none" else str(model.absolute())
+    if evidence:
+        sources["evidence"] = [name for name in evidence if name.lower() != "none"]
+    return sources
+
+
 def _settings(model: Path | None, evidence: list[str] | None, thresholds: Path | None) -> Any:
     import tomllib
 
@@ -121,6 +148,8 @@ def _settings(model: Path | None, evidence: list[str] | None, thresholds: Path |
         from faultwise.diagnosis.diagnoser import Diagnoser
         from faultwise.storage import load
 
+        if not model.exists():
+            raise InputError(f"there is no model {model}: give --model with its file, or none")
         settings["model"] = load(model)
         if not isinstance(settings["model"], Diagnoser):
             raise InputError(f"{model} was not trained on recordings")
@@ -134,9 +163,13 @@ def _settings(model: Path | None, evidence: list[str] | None, thresholds: Path |
 
 def _named(plant: Monitor, name: str) -> tuple[str, str | None]:
     """Return the machine and point in "machine" or "machine/point". Either may hold a slash."""
-    for point in plant.store.points():
-        if name in (point.machine, str(point)):
-            return point.machine, None if name == point.machine else point.name
+    points = plant.store.points()
+    for spelt in (str, str.casefold):
+        for point in points:
+            if spelt(name) == spelt(point.machine):
+                return point.machine, None
+            if spelt(name) == spelt(str(point)):
+                return point.machine, point.name
     machine, _, point_name = name.partition("/")
     return machine, point_name or None
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from faultwise.cli import terminal
@@ -15,10 +16,13 @@ from faultwise.io import dates
 from faultwise.io.drafting import files_in
 from faultwise.io.manifest import ManifestRow
 from faultwise.monitoring.arrivals import Arrivals
+from faultwise.monitoring.store import instant
 
 # What programs call a file until they have written it, and what the monitor itself writes.
 _UNFINISHED = re.compile(r"(?i).*\.(part|partial|filepart|tmp|temp|crdownload|html)|[.~].*")
 _COUNTER = re.compile(r"(?:[-_ .]\d+|\d{3,})$|^\d{3,}(?=[-_ .])")
+_MANIFEST = "manifest.csv"
+_UNDATED = instant(datetime.min)
 _WAKE_MILLISECONDS = 250
 # A network share sends no events, so the folder is also listed now and then.
 _LISTING_SECONDS = 30
@@ -35,18 +39,28 @@ class Finder:
         self.paths, self._reading = [path.absolute() for path in paths], reading
         self._own = {path.resolve() for path in own}
         self._own_names = {path.name for path in self._own}
+        self._later: dict[Path, list[ManifestRow]] = {}
 
     def files(self) -> dict[Path, Path]:
         """Return each recording or manifest that is there now, with the folder that it lies in."""
         found: dict[Path, Path] = {}
+        self._later = {}
         for path in self.paths:
             if not path.is_dir():
                 found[path] = path.parent
-            elif (manifest := path / "manifest.csv").is_file() and not self._is_own(manifest):
-                found[manifest] = path
-            else:
-                files = (file for file in sorted(files_in(path)) if not self._is_own(file))
-                found |= {file: path for file in files if not _UNFINISHED.fullmatch(file.name)}
+                continue
+            files = [
+                file
+                for file in sorted(files_in(path))
+                if not (self._is_own(file) or _UNFINISHED.fullmatch(file.name))
+            ]
+            if (manifest := path / _MANIFEST) in files:
+                later = {}
+                with suppress(InputError, OSError):  # it is reported when its rows are asked for
+                    later = self._after(manifest, files)
+                self._later |= later
+                files = [manifest, *later]
+            found |= dict.fromkeys(files, path)
         return found
 
     def rows(self, may_be_empty: bool) -> list[ManifestRow]:
@@ -60,12 +74,43 @@ class Finder:
 
     def rows_in(self, file: Path, folder: Path) -> list[ManifestRow]:
         """Return a recording, or a manifest's, each with the name of a machine."""
-        return [_with_names(each.row, folder) for each in gather([file], self._reading)]
+        rows = self._later.get(file) or [each.row for each in gather([file], self._reading)]
+        return [_with_names(row, folder) for row in rows]
 
     def read(self, rows: Sequence[ManifestRow]) -> Iterator[Path]:
         """Yield every file behind these recordings, for the guard of outputs."""
-        yield from (*self.paths, *(path / "manifest.csv" for path in self.paths))
+        yield from (*self.paths, *(path / _MANIFEST for path in self.paths))
         yield from (row.path for row in rows)
+
+    def _after(self, manifest: Path, files: Sequence[Path]) -> dict[Path, list[ManifestRow]]:
+        """Return the files that are dated after a manifest's, so that no round goes unwatched.
+
+        Each gets the rows of the last listed file that is named like it, if there is one.
+        """
+        folder, order = manifest.parent, checked(self._reading).get("date_order")
+        listed: dict[Path, list[ManifestRow]] = {}
+        for each in gather([manifest], self._reading):
+            listed.setdefault(each.path, []).append(each.row)
+        times = {file: _dated(file, order) for file in (*listed, *files)}
+        series: dict[object, list[Path]] = {}
+        for file in sorted(listed, key=times.__getitem__):
+            series.setdefault(_series(file, folder), []).append(file)
+        known = {file.resolve() for file in listed}
+        newest = max(map(times.__getitem__, listed))
+        later = {}
+        for file in files:
+            if file in listed or times[file] == _UNDATED or file.resolve() in known:
+                continue
+            if not (like := series.get(_series(file, folder))):
+                later |= {file: []} if times[file] > newest > _UNDATED else {}
+            elif times[file] > times[like[-1]]:
+                points = {frozenset((r.machine, r.point) for r in listed[f]) for f in like}
+                # Where the names do not tell the points apart, the file is a point of its own.
+                rows = listed[like[-1]] if len(points) == 1 else []
+                later[file] = [
+                    replace(row, path=file, time=None, label=None, columns={}) for row in rows
+                ]
+        return later
 
     def _is_own(self, file: Path) -> bool:
         name = file.name.removesuffix("-journal")
@@ -98,7 +143,7 @@ def watch(
             if now - listed > _LISTING_SECONDS:
                 inbox.list_again(now, everything=True)
                 listed = now
-            elif changed and not changed <= inbox.known:
+            elif not changed <= inbox.known or any(path.name == _MANIFEST for path in changed):
                 inbox.list_again(now, everything=False)
             unwritten |= add(inbox.take(changed, now))
             if unwritten and now - written > _WRITING_SECONDS:
@@ -144,6 +189,17 @@ class _Inbox:
                 self._arrivals.notice([row.path], now)
                 if self._arrivals.is_whole(row.path):
                     yield row
+
+
+def _dated(file: Path, order: str | None) -> int:
+    time = dates.in_name(file.name, order)
+    return instant(time) if time else _UNDATED
+
+
+def _series(file: Path, folder: Path) -> tuple[str | None, str | None]:
+    """Return what a file's path has in common with those of its point's other recordings."""
+    named = _with_names(ManifestRow(file), folder)
+    return named.machine, named.point
 
 
 def _with_names(row: ManifestRow, folder: Path) -> ManifestRow:
