@@ -562,7 +562,7 @@ def test_the_reported_files_themselves(data):
     [
         ("gbk", "水平振动,垂直振动,转速"),
         ("cp1251", "Ось X,Ось Y,Обороты"),
-        ("cp932", "モニタX,モニタY,回転数"),
+        ("cp932", "モニタX,モニタY,RPM"),
     ],
 )
 def test_a_speed_column_whose_name_is_garbled_is_not_taken_for_vibration(read, encoding, header):
