@@ -36,7 +36,7 @@ def learn(
         if each.usable
         and (each.info.label in classes or all(o.level != "stopped" for o in said.values()))
     ]
-    training = Training.of([measured[at] for at in running], classes)
+    training = Training.of([measured[at] for at in running], classes, healthy)
     physical = [physical[at] for at in running]
     if lost := set(range(len(classes))) - set(training.labels.tolist()):
         raise InputError(f"no recording of {classes[min(lost)]!r} has a usable window")

@@ -17,8 +17,9 @@ _MOST_BELIEF = 0.98
 _CLEARLY_SHOWN = 0.5
 """A fault speaks fully for a class once most of the class shows it."""
 EVER_SHOWN = 0.05
-_BELIEF_IN_NOTHING = 0.03
-"""Many faults show no pattern, so seeing none only breaks a tie."""
+_TIE_BREAK, _BY_ELIMINATION = 0.03, 0.3
+"""Many faults show no pattern, so seeing none only breaks a tie, unless every class but a healthy
+one always showed one. Even then it is only a best guess. Tuned on CWRU, HIT and ADI."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,9 @@ class Translation:
         shown = np.where(namesakes, (groups * shown + 1) / (groups + 1), shown).T
 
         trust = np.minimum(shown.max(axis=1, keepdims=True) / _CLEARLY_SHOWN, 1.0)
-        trust[-1] *= _BELIEF_IN_NOTHING
+        healthy = np.array([label in training.healthy for label in training.classes])
+        lead = shown[-1, healthy].max(initial=0.0) - shown[-1, ~healthy].max(initial=0.0)
+        trust[-1] *= max(_TIE_BREAK, _BY_ELIMINATION * lead)
         leads = shown - shown.min(axis=1, keepdims=True)
         total = leads.sum(axis=1, keepdims=True) + shown.min(axis=1, keepdims=True)
         beliefs = _MOST_BELIEF * trust * leads / (total + 1e-12)

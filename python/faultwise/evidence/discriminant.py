@@ -21,7 +21,7 @@ from faultwise.signals.signature import TONES, coarse
 
 # These were tuned on CWRU, HIT and ADI.
 _SHRINKAGE = 0.5
-_NEAR = 2.0
+_NEAR = 2.5
 """Up to this many times as far from a class as its own windows lie, a recording is near it."""
 _VARIANCE_FLOOR = 0.3
 """As a share of the median variance, so that a level that happened not to vary is no oracle."""
@@ -75,7 +75,7 @@ class Discriminant(SignatureRules):
         squares = _core.envelope.squared_distances(rows, state["means"], np.ones(rows.shape[1]))
         # Evidential reasoning squares the odds between two rules, so they go in as their roots.
         shares = np.exp((squares.min(axis=1, keepdims=True) - squares) / 4)
-        nearness = np.minimum(_NEAR * np.sqrt(state["spread"] / (squares.min(axis=1) + 1e-9)), 1.0)
+        nearness = np.minimum(_NEAR**2 * state["spread"] / (squares.min(axis=1) + 1e-9), 1.0)
         shares *= (_MOST_BELIEF * nearness / shares.sum(axis=1))[:, None]
         # Tones that were placed by the speed cannot be compared with tones placed without one.
         alike = [[(each.info.rpm is not None) in state["with_speed"]] for each in measurements]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -23,27 +23,40 @@ class Training:
         Each recording's position in `classes`, or -1 if it has no label.
     groups
         Each recording's physical bearing or machine, as a number.
+    healthy
+        The classes that mean health.
     """
 
     measurements: Sequence[Measurements]
     classes: Sequence[Hashable]
     labels: Indices
     groups: Indices
+    healthy: Sequence[Hashable] = ()
 
     @classmethod
-    def of(cls, measurements: Sequence[Measurements], classes: Sequence[Hashable]) -> Self:
+    def of(
+        cls,
+        measurements: Sequence[Measurements],
+        classes: Sequence[Hashable],
+        healthy: Sequence[Hashable],
+    ) -> Self:
         """Take the labels and groups that the recordings came with."""
         positions = {label: at for at, label in enumerate(classes)}
         numbers: dict[Hashable, int] = {}
         labels = [positions.get(each.info.label, -1) for each in measurements]
         groups = [numbers.setdefault(each.info.group, len(numbers)) for each in measurements]
-        return cls(measurements, classes, np.array(labels, np.intp), np.array(groups, np.intp))
+        return cls(
+            measurements, classes, np.array(labels, np.intp), np.array(groups, np.intp), healthy
+        )
 
     def part(self, positions: Indices) -> Self:
         """Return these recordings alone."""
         measurements = [self.measurements[at] for at in positions]
-        return type(self)(
-            measurements, self.classes, self.labels[positions], self.groups[positions]
+        return replace(
+            self,
+            measurements=measurements,
+            labels=self.labels[positions],
+            groups=self.groups[positions],
         )
 
     def labelled(self) -> tuple[Sequence[Measurements], Indices]:
