@@ -168,3 +168,16 @@ def test_the_model_and_plugins_are_remembered_until_dropped(tmp_path, model):
     add(4, "--evidence", "mistyped")[0].assert_refused("mistyped")
     with fw.Monitor(store) as monitor:
         assert monitor.store.setting("sources") == {"model": None, "evidence": ["signature"]}
+
+
+def test_a_sensor_that_is_disconnected_is_told_of(tmp_path):
+    store, site, report = tmp_path / "plant.db", tmp_path / "site", tmp_path / "plant.html"
+    site.mkdir()
+    for day in (1, 2, 3):
+        second = noise(day + 9).signal if day < 3 else 24 + noise(0).signal / 1e4
+        np.save(site / f"pump_2024010{day}.npy", np.c_[noise(day).signal, second])
+    done = run("monitor", store, site, "--fs", FS, "--report", report)
+    assert "2024-01-03 00:00  site pump, main: learning; check the sensor" in done.out
+    assert "position 1" in run("monitor", store, "--json").objects[0]["sensor"][0]
+    assert "check the sensor" in report.read_text("utf-8").lower()
+    assert "may be disconnected" in report.read_text("utf-8")

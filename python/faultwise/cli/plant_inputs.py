@@ -97,7 +97,7 @@ class Finder:
             series.setdefault(_series(file, folder), []).append(file)
         known = {file.resolve() for file in listed}
         newest = max(map(times.__getitem__, listed))
-        later = {}
+        later: dict[Path, list[ManifestRow]] = {}
         for file in files:
             if file in listed or times[file] == _UNDATED or file.resolve() in known:
                 continue

@@ -67,9 +67,9 @@ class Narrator:
     def _tell(self, state: State) -> None:
         if self._json:
             terminal.say(terminal.as_json(state.as_json()))
-        elif state.level not in _QUIET or state.silent:
+        elif state.level not in _QUIET or state.silent or state.sensor:
             self._unwell.add(_point(state))
-            terminal.say(f"{moment(state.time)}  {state}")
+            terminal.say(f"{moment(state.time)}  {state}", *(f"    {s}" for s in state.sensor))
         elif _point(state) in self._unwell:
             self._unwell.remove(_point(state))
             terminal.say(f"{moment(state.time)}  {state}")
@@ -77,9 +77,9 @@ class Narrator:
 
 def say_status(status: Sequence[State]) -> None:
     """Print a row for each point, or in a large plant for each that needs attention."""
-    quiet = [s for s in status if s.level in (*_QUIET, "stopped") and not s.silent]
+    quiet = {_point(state) for state in status if _needs_nothing(state)}
     hidden = len(quiet) > _MOST_QUIET_ROWS
-    shown = status[: len(status) - len(quiet)] if hidden else status
+    shown = [state for state in status if _point(state) not in quiet] if hidden else status
     worst = status[0]
     footnote = f"{len(quiet):,} points need no attention. " * hidden
     if worst.summary:
@@ -102,6 +102,10 @@ def say_status(status: Sequence[State]) -> None:
         ],
         footnote,
     )
+
+
+def _needs_nothing(state: State) -> bool:
+    return state.level in (*_QUIET, "stopped") and not (state.silent or state.sensor)
 
 
 def _point(state: State) -> tuple[str, str]:

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 LINES = 400
 """The most points of a curve that are kept, as in a data collector's usual spectrum."""
 
+_OF_THE_SENSOR = ("unread", "flat", "slope", "pulses")
+
 
 class Job(NamedTuple):
     """A recording to measure, with what is remembered of its point."""
@@ -133,6 +135,7 @@ def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:
         "readings": list(why.readings),
         "unchecked": list(why.unchecked),
         "problems": [*map(str, why.problems)],
+        "sensor": [str(problem) for problem in why.problems if problem.kind in _OF_THE_SENSOR],
     }
     return visit
 

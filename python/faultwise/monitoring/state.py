@@ -40,8 +40,10 @@ class State:
         The point of the same machine from which this is probably carried over.
     confirmed
         The fault that a user confirmed, while that alert stands.
+    sensor
+        What in this recording casts doubt on a sensor, a sentence each.
     changed
-        Whether the level or the leading finding differs from the point's state before.
+        Whether the level, the leading finding or that doubt differs from the point's state before.
     latest, silent
         In a `status`: "stopped" or "unusable" if the newest recording was, and whether the point
         has missed several of its usual intervals.
@@ -66,6 +68,7 @@ class State:
     silent: bool = False
     path: str | None = None
     sizes: tuple[tuple[str, float, str | None], ...] = ()
+    sensor: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         parts = [self.level + (f", {self.summary}" if self.summary else "")]
@@ -94,6 +97,7 @@ class State:
         notes = (
             self.source and f"probably carried over from {self.source}",
             self.confirmed and f"confirmed as {self.confirmed}",
+            bool(self.sensor) and "check the sensor",
             self.latest not in (None, self.level) and f"now {self.latest}",
             self.silent and f"silent after {moment(self.time)}",
         )

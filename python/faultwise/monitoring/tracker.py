@@ -71,7 +71,8 @@ class Tracker:
         seen = Assessment.of(visit, base, limits, life.dismissed, life.pool.add(visit))
         held_to = references(visit, base, limits)
         life.vote(visit, seen, base, limits)
-        self.running = self._record(self._state(life, visit, seen, base, limits))
+        state = self._state(life, visit, seen, base, limits)
+        self.running = self._record(replace(state, sensor=(*visit.notes.get("sensor", ()),)))
         risen_before = life.levels["alert"].proven and life.episode.by_rise
         overall = (each.level for each in seen.every_rise if each.name != "band_levels")
         base.follow_shape(visit, allowed=not risen_before and worst(overall) == "normal")
@@ -158,5 +159,5 @@ def _at_most(finding: Finding, level: Level) -> Finding:
     return replace(finding, level=min(finding.level, level, key=LEVELS.index))
 
 
-def _gist(state: State) -> tuple[Standing, str | None]:
-    return state.level, state.findings[0].fault if state.findings else None
+def _gist(state: State) -> tuple[Standing, str | None, bool]:
+    return state.level, state.findings[0].fault if state.findings else None, bool(state.sensor)

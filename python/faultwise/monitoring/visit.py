@@ -41,7 +41,8 @@ class Visit:
     measurements
         Single values and thinned curves, by name.
     notes
-        The sentences of its diagnosis: "reason", "rules", "readings", "unchecked" and "problems".
+        The sentences of its diagnosis: "reason", "rules", "readings", "unchecked" and "problems",
+        and as "sensor" those problems that cast doubt on a sensor.
     """
 
     time: datetime
