@@ -80,7 +80,7 @@ def _opinion(
     return Opinion(
         beliefs,
         findings=findings,
-        rules=Deferred(rules.fired, patterns),
+        rules=Deferred(rules.fired, patterns) if "inner_pattern" in measured else (),
         readings=Deferred(readings, measured),
         unchecked=unchecked(measured),
     )

@@ -38,18 +38,19 @@ _LOUD, _BLOCKS = 1.5, 20
 _PROMINENCE, _CHANCE, _ORDER, _SIDEBANDS, _OVERTONES, _AMPLITUDE, _BAND = *range(6), slice(6, 8)
 _BALL, _CAGE, _SPIN, _UNNAMED, _OTHER_SHAFT = 2, 3, 4, -2, -1
 
-# The next six were tuned together on the CWRU, HIT, ADI, IMS and Southampton rigs. Each is in
+# The rest were tuned together on the CWRU, HIT, ADI, IMS and Southampton rigs. Each is in
 # decibels, or a share of some.
 # A sound bearing's faint patterns rise this far above chance.
-_MARGIN = 4.3
+_MARGIN = 3.3
 # What noise leaves of the best comb and of the highest hundredth of the lines, and the share of any
 # excess that counts as clutter.
-_PLAIN_LEFTOVERS, _CLUTTER_SHARES = (8.5, 10.0), (1.0, 0.5)
+_PLAIN_LEFTOVERS, _CLUTTER_SHARES = (7.5, 9.5), (1.0, 0.5)
 _MOST_CLUTTER = 12.0
 # A broken cage's overtones are at most this much lower than its first harmonics.
 _FADING = 3.0
-# The share of the sidebands' prominence that adds to a pattern, above what noise gives them.
-_SIDEBAND_SHARE, _PLAIN_SIDEBANDS = 0.15, 5.0
+# The share of the sidebands' prominence that adds to a pattern, above what noise gives them, and
+# the most that they add.
+_SIDEBAND_SHARE, _PLAIN_SIDEBANDS, _MOST_SIDEBANDS = 0.15, 5.0, 2.0
 
 
 class Comb(NamedTuple):
@@ -207,5 +208,6 @@ def _patterns(fits: Floats, clutter: float) -> Floats:
             prominences[:, _CAGE], fits[:, _CAGE, _OVERTONES] + _FADING
         )
     sidebands = np.fmax(np.minimum(fits[..., _SIDEBANDS], prominences) - _PLAIN_SIDEBANDS, 0)
-    above_chance: Floats = prominences + _SIDEBAND_SHARE * sidebands - fits[..., _CHANCE]
+    added = np.minimum(_SIDEBAND_SHARE * sidebands, _MOST_SIDEBANDS)
+    above_chance: Floats = prominences + added - fits[..., _CHANCE]
     return above_chance + (ABSENT - _MARGIN - clutter)

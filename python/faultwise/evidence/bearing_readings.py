@@ -66,6 +66,8 @@ def readings(measured: Measurements) -> Iterator[str]:
     """Yield a sentence on each pattern that shows, the strongest first, and on the others."""
     if _why_nothing(measured):
         return
+    if measured.info.rpm is None:
+        yield f"No speed was stated, so these orders rest on a measured {measured.rpm:,.0f} rpm."
     if span := measured.get("pattern_span"):
         start, stop = span.values[0]
         yield f"The patterns are from {start:.3g} to {stop:.3g} s, where the signal is louder."

@@ -30,7 +30,7 @@ impl Bands {
         while leaves > 1 && ((lines / (leaves + 1)) as f64) < least_hop {
             leaves /= 2;
         }
-        let (mut lanes, mut run) = (Vec::from([0..1]), leaves);
+        let (mut lanes, mut run) = (vec![Range { start: 0, end: 1 }], leaves);
         while run > 0 {
             lanes.extend((1..=leaves + 1 - run).step_by(run.div_ceil(2)).map(|at| at..at + run));
             run /= 2;
