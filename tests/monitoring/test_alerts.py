@@ -1,11 +1,8 @@
 """Baselines and alerts, on histories whose truth is known."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-import faultwise as fw
 from faultwise.monitoring.baseline import _quantiles
 from tests.monitoring.series import DAY, FS, START, faults, levels, noise, series, simulated
 
@@ -217,3 +214,13 @@ def test_the_simulated_plant_is_ranked_and_named():
     truth = {recording.machine: recording.label for recording in plant}
     assert {s.machine: (faults(s) or ["healthy"])[0] for s in monitor.status()} == truth
     assert [state.alerting for state in monitor.status()] == [True] * 4 + [False] * 4
+
+
+@pytest.mark.parametrize(("days", "level"), [(1, "watch"), (30, "danger")])
+def test_on_a_slow_route_one_recording_in_danger_is_enough(days, level):
+    sound = [fw.simulate("healthy", seconds=2, random_state=seed) for seed in range(6)]
+    sound[-1].signal *= 20
+    route = [
+        replace(each, time=START + at * days * DAY, machine="fan") for at, each in enumerate(sound)
+    ]
+    assert fw.Monitor().add(route)[-1].level == level

@@ -10,8 +10,8 @@ from faultwise.monitoring.thresholds import Thresholds
 class Latch:
     """Whether a level or a finding stands.
 
-    It is set by several of the last recordings, or by two running that leave no doubt. It is
-    released by a run of recordings without it.
+    It is set by several of the last recordings, by two running that leave no doubt, or by one that
+    is too urgent to wait for another. It is released by a run of recordings without it.
 
     Attributes
     ----------
@@ -39,6 +39,7 @@ class Latch:
         seen: bool,
         sharp: bool,
         calm: bool,
+        urgent: bool = False,
     ) -> None:
         """Count a point's recording of this number, from 1. It may be neither `seen` nor `calm`."""
         self.votes = [vote for vote in self.votes if vote[0] > number - limits.window]
@@ -49,7 +50,7 @@ class Latch:
         if seen and sharp:
             self.last_sharp = number
         self.calm = self.calm + 1 if calm and not seen else 0
-        if seen and (twice or len(self.votes) >= limits.votes):
+        if seen and (urgent or twice or len(self.votes) >= limits.votes):
             self.proven = True
         elif self.proven and self.calm >= limits.calm:
             self.proven, self.total, self.votes = False, 0, []

@@ -115,7 +115,9 @@ class Life:
         self.baselines.append(Baseline(visit.time, visit.setup, visit.rpm, visit.load))
         return self.baselines[-1]
 
-    def vote(self, visit: Visit, seen: Assessment, base: Baseline, limits: Thresholds) -> None:
+    def vote(
+        self, visit: Visit, seen: Assessment, base: Baseline, limits: Thresholds, urgent: bool
+    ) -> None:
         """Give a recording's votes to the latches of levels and findings."""
         self.count += 1
         alert = self.levels["alert"]
@@ -128,15 +130,18 @@ class Life:
                 seen=LEVELS.index(seen.level) >= LEVELS.index(level),
                 sharp=seen.sharp or level == "danger",
                 calm=can_clear and not near,
+                urgent=urgent,
             )
         if self.levels["watch"].idle:
             self.episode = Episode()
         if not alert.since:
             self.episode.confirmed = None
-        self._vote_on_findings(visit, seen, limits)
+        self._vote_on_findings(visit, seen, limits, urgent)
         self.episode.note(visit, seen, bool(alert.since))
 
-    def _vote_on_findings(self, visit: Visit, seen: Assessment, limits: Thresholds) -> None:
+    def _vote_on_findings(
+        self, visit: Visit, seen: Assessment, limits: Thresholds, urgent: bool
+    ) -> None:
         found = {finding.fault: finding for finding in reversed(seen.findings)}
         for name, finding in found.items():
             fault = self.faults.setdefault(name, Fault(finding))
@@ -147,7 +152,9 @@ class Life:
             # Patterns blur as damage spreads, so an alert keeps the last name that it had.
             kept = standing == [name] and self.levels["alert"].proven
             now = self.count, visit.time, limits
-            fault.latch.step(*now, seen=name in found, sharp=seen.sharp, calm=not kept)
+            fault.latch.step(
+                *now, seen=name in found, sharp=seen.sharp, calm=not kept, urgent=urgent
+            )
             measured = visit.measurements.get(fault.finding.measurement or "")
             if measured and math.isfinite(size := float(measured.values.max())):
                 fault.sizes, fault.unit = [*fault.sizes, size][-_SMOOTHED:], measured.unit

@@ -15,13 +15,15 @@ from faultwise.monitoring.rises import references
 from faultwise.monitoring.state import ALERTS, IDLE, Standing, State
 from faultwise.monitoring.thresholds import Thresholds
 from faultwise.monitoring.visit import Feedback, Point, Visit
-from faultwise.plugins.opinion import LEVELS, Finding, Level
+from faultwise.plugins.opinion import BEARING_PARTS, LEVELS, Finding, Level
 
 METHOD = 1
 """Raised when trackers or states are stored or reached differently. Stores are then replayed."""
 
-_BEARING_FAULTS = ("inner", "outer", "ball", "cage", "bearing")
+_BEARING_FAULTS = (*BEARING_PARTS, "bearing")
 _INTERVALS = 20
+_TOO_LONG_TO_WAIT = timedelta(days=14)
+"""On a route this slow, a machine in danger may not last until a second recording."""
 
 
 @dataclass(slots=True)
@@ -70,7 +72,8 @@ class Tracker:
         base.follow_level(visit, restarted and not life.levels["watch"].since)
         seen = Assessment.of(visit, base, limits, life.dismissed, life.pool.add(visit))
         held_to = references(visit, base, limits)
-        life.vote(visit, seen, base, limits)
+        urgent = visit.level == "danger" and (self.interval or timedelta()) >= _TOO_LONG_TO_WAIT
+        life.vote(visit, seen, base, limits, urgent)
         state = self._state(life, visit, seen, base, limits)
         self.running = self._record(replace(state, sensor=(*visit.notes.get("sensor", ()),)))
         risen_before = life.levels["alert"].proven and life.episode.by_rise

@@ -8,6 +8,7 @@ from faultwise.arrays import Floats
 from faultwise.monitoring.baseline import decibels
 from faultwise.monitoring.state import State
 from faultwise.monitoring.visit import Visit
+from faultwise.plugins.opinion import BEARING_PARTS
 from faultwise.report.drawing import round_ticks
 from faultwise.report.plant.charts import HEIGHT, Chart, TimeAxis, picture
 from faultwise.signals.measurements import Measurement
@@ -45,7 +46,8 @@ def spectrum_charts(visits: Sequence[Visit], state: State, axis: TimeAxis) -> It
         chart.picture = picture(shades, [visit.time for visit in alike], axis, colours)
         if name == "envelope_spectrum":
             per_order = 1.0 if newest.axis_unit == "orders" else (alike[-1].rpm or 0) / 60
-            places = ((f.order * per_order, f.fault) for f in state.findings[:1] if f.order)
+            impacts = [f for f in state.findings if f.fault in (*BEARING_PARTS, "bearing", "gear")]
+            places = ((f.order * per_order, f.fault) for f in impacts[:1] if f.order)
             chart.marks = [(round((1 - at / top) * HEIGHT), f) for at, f in places if 0 < at < top]
         yield chart
 
