@@ -1,8 +1,11 @@
 """Baselines and alerts, on histories whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+import faultwise as fw
 from faultwise.monitoring.baseline import _quantiles
 from tests.monitoring.series import DAY, FS, START, faults, levels, noise, series, simulated
 
