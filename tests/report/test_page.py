@@ -87,7 +87,7 @@ def test_health_comes_from_the_model_and_is_never_guessed(tmp_path):
         found = rows(tmp_path, labelled, diagnoser.fit(labelled).diagnose(labelled), **settings)
         return {re.search(r'"headline">(\w+)', row)[1]: standing for standing, row in found}
 
-    assert standings(fw.Diagnoser()) == {"gut": "unrated", "laut": "unrated"}
+    assert standings(fw.Diagnoser()) == {"gut": "unrated", "laut": "watch"}
     expected = {"gut": "normal", "laut": "watch"}
     assert standings(fw.Diagnoser(healthy="gut")) == expected
     assert standings(fw.Diagnoser(), healthy="GUT") == expected

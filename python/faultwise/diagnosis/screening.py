@@ -1,6 +1,7 @@
 """Judging a machine with no training, by the sources of evidence that need none."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,15 @@ def screen(
     threshold
         The least belief in a finding that is acted on.
     """
+    if rules is None and evidence is None and threshold == VERDICT_BELIEF:
+        return _stock_screener().diagnose_one(recording)
     return Screener(rules, evidence, threshold).diagnose_one(recording)
+
+
+@cache
+def _stock_screener() -> "Screener":
+    """Making one takes as long as screening a short recording does."""
+    return Screener()
 
 
 class Screener:

@@ -1,6 +1,6 @@
 """From the measurements of training recordings to a jury and a baseline of health."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from faultwise.arrays import Indices
 from faultwise.diagnosis.baseline import Baseline, likeliest_healthy
 from faultwise.diagnosis.joining import join
 from faultwise.diagnosis.jury import MOST_RELIABLE, Jury
-from faultwise.diagnosis.labels import contradiction
+from faultwise.diagnosis.labels import contradiction, mentions
 from faultwise.diagnosis.panel import Opinions, Panel
 from faultwise.diagnosis.reliability import fit_jury, train_jury
 from faultwise.diagnosis.spreading import spread_labels
@@ -101,21 +101,27 @@ def _check_labels(
     """Name the labels that a clear finding contradicts. Return those too that are not to be learnt.
 
     A fault that most of a point's healthy recordings show is how that machine is. One that fewer
-    show is taken for a mistaken label, which would teach that the fault is healthy.
+    show is taken for a mistaken label, which would teach that the fault is healthy. A faulty class
+    that never shows the fault in its name may well show another now and then.
     """
-    sentences, contradicted = [], {}
-    recordings = Counter[tuple[object, ...]]()
-    for at, label in enumerate(training.labels.tolist()):
-        info = training.measurements[at].info
-        place = label, info.machine, info.point
-        recordings[place] += 1
-        if label >= 0 and (
-            found := contradiction(info.label, is_healthy[label], physical[at].values())
+    members = defaultdict(list)
+    for at, (label, each) in enumerate(zip(training.labels, training.measurements, strict=True)):
+        if label >= 0:
+            members[label, each.info.machine, each.info.point].append(at)
+    sentences, mistaken = {}, []
+    for (position, *_), own in members.items():
+        label, healthy = training.classes[position], is_healthy[position]
+        found = {at: f for at in own if (f := contradiction(label, healthy, physical[at].values()))}
+        rare = len(found) <= len(own) / 2
+        findings = (f for at in own for said in physical[at].values() for f in said.findings)
+        if (
+            healthy
+            or not rare
+            or any(f.belief > 0.5 and mentions(label, f.fault) for f in findings)
         ):
-            name = info.path or f"Recording {numbers[at]}"
-            sentences.append(f"{name} is labelled {info.label}, but shows {found}.")
-            if is_healthy[label]:
-                contradicted[at] = place
-    counts = Counter(contradicted.values())
-    rare = [at for at, place in contradicted.items() if counts[place] <= recordings[place] / 2]
-    return sentences, rare
+            for at, finding in found.items():
+                name = training.measurements[at].info.path or f"Recording {numbers[at]}"
+                sentences[at] = f"{name} is labelled {label}, but shows {finding}."
+        if healthy and rare:
+            mistaken += found
+    return [sentences[at] for at in sorted(sentences)], mistaken

@@ -21,7 +21,7 @@ from faultwise.signals.signature import TONES, coarse
 
 # These were tuned on CWRU, HIT and ADI.
 _SHRINKAGE = 0.5
-_NEAR = 2.5
+_NEAR = 2.8
 """Up to this many times as far from a class as its own windows lie, a recording is near it."""
 _VARIANCE_FLOOR = 0.3
 """As a share of the median variance, so that a level that happened not to vary is no oracle."""
