@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from faultwise.evidence.bearing_patterns import PARTS
 from faultwise.evidence.bearing_rules import ABSENT, PATTERNS
 from faultwise.signals.envelope import FAULTS
@@ -13,6 +11,8 @@ from faultwise.signals.measurements import Measurements
 
 _NAMES = dict(zip(PARTS, (*PATTERNS, "unnamed"), strict=True))
 _LEAST_SLIP = 0.005
+# Lines that lie closer together than this many orders are the skirts of a stronger comb.
+_SLOWEST_SHAFT = 0.1
 
 
 def unchecked(measured: Measurements) -> list[str]:
@@ -74,20 +74,22 @@ def readings(measured: Measurements) -> Iterator[str]:
     clearest = []
     for part in PARTS:
         patterns = measured.get(f"{part}_pattern")
-        if patterns and not np.isnan(patterns.values).all():
-            channel = int(np.nanargmax(patterns.values))
-            clearest.append((float(patterns.values[channel]), part, channel))
+        values = patterns.values.tolist() if patterns else ()
+        if known := [(value, part, at) for at, value in enumerate(values) if not math.isnan(value)]:
+            clearest.append(max(known))
     clearest.sort(reverse=True)
     for strength, part, channel in clearest:
         if strength > ABSENT:
             yield _pattern(measured, part, channel)
     faint = [
-        f"{_NAMES[part]} {strength:.1f}" for strength, part, _ in clearest if strength <= ABSENT
+        f"{'an unnamed part' if part == 'bearing' else 'the ' + _NAMES[part]} ({strength:.1f} dB)"
+        for strength, part, _ in clearest
+        if strength <= ABSENT
     ]
     if faint:
-        yield f"Absent, at {ABSENT} dB or less: {', '.join(faint)} dB."
+        yield f"No pattern of impacts passes {ABSENT} dB for {', '.join(faint)}."
     for channel, order in enumerate(measured["other_shaft_order"].values):
-        if not math.isnan(order):
+        if order > _SLOWEST_SHAFT:
             yield (
                 f"Impacts repeat at {order:.3f} x shaft speed{measured.info.on_channel(channel)}, "
                 "like those of another shaft or a belt. They were not counted against the bearing."
