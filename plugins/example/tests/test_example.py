@@ -60,4 +60,5 @@ def test_the_model_is_heard_and_saved(tmp_path):
     training = [fw.simulate(fault, seconds=2, random_state=0) for fault in ("healthy", "inner")]
     fw.Diagnoser("nearest-mean").fit(training).save(tmp_path / "model.fw")
     found = fw.load(tmp_path / "model.fw").diagnose_one(fw.simulate("inner", random_state=1))
-    assert found.opinions["model"].beliefs["inner"] > 0.9
+    beliefs = found.opinions["model"].beliefs
+    assert beliefs["inner"] > 10 * beliefs["healthy"]

@@ -1,6 +1,7 @@
 """A classifier of window features as a source of evidence."""
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -99,14 +100,15 @@ class WindowModel(Plugin):
         ends = np.cumsum([*map(len, tables)])[:-1]
         by_window = np.split(classifier.predict_proba(np.concatenate(tables)), ends)
         columns = [list(classifier.classes_).index(str(label)) for label in classes]
-        return [
-            Opinion(
-                dict(zip(classes, beliefs.mean(axis=0)[columns].tolist(), strict=True)),
-                nearness,
-                rules=Deferred(_typical_rules, self.classifier_rules, rows, beliefs),
+        opinions = []
+        for rows, shares, nearness in zip(tables, by_window, self._near(tables), strict=True):
+            # A classifier has an answer for anything: far from training, that is mostly ignorance.
+            beliefs = (shares.mean(axis=0)[columns] * math.prod(nearness)).tolist()
+            rules = Deferred(_typical_rules, self.classifier_rules, rows, shares)
+            opinions.append(
+                Opinion(dict(zip(classes, beliefs, strict=True)), nearness, rules=rules)
             )
-            for rows, beliefs, nearness in zip(tables, by_window, self._near(tables), strict=True)
-        ]
+        return opinions
 
     def _near(self, tables: Sequence[Floats]) -> list[list[float]]:
         """Return how near each recording is to one of training, if those were kept."""
