@@ -88,12 +88,18 @@ def readings(measured: Measurements) -> Iterator[str]:
     ]
     if faint:
         yield f"No pattern of impacts passes {ABSENT} dB for {', '.join(faint)}."
+    shown = [measured[f"{p}_order"].values[at] for strength, p, at in clearest if strength > ABSENT]
     for channel, order in enumerate(measured["other_shaft_order"].values):
-        if order > _SLOWEST_SHAFT:
+        if order > _SLOWEST_SHAFT and not any(_is_multiple(each, order) for each in shown):
             yield (
                 f"Impacts repeat at {order:.3f} x shaft speed{measured.info.on_channel(channel)}, "
                 "like those of another shaft or a belt. They were not counted against the bearing."
             )
+
+
+def _is_multiple(order: float, slower: float) -> bool:
+    """A family that has a fault's own lines among its harmonics is no other shaft's."""
+    return math.isclose(order / slower, round(order / slower), rel_tol=_LEAST_SLIP)
 
 
 def _pattern(measured: Measurements, part: str, channel: int) -> str:
