@@ -57,8 +57,8 @@ def test_the_hum_carries_a_verdict_to_another_machine_and_is_saved(tmp_path):
 
 
 def test_the_model_is_heard_and_saved(tmp_path):
-    training = [fw.simulate(fault, seconds=2, random_state=0) for fault in ("healthy", "inner")]
+    training = [fw.simulate(fault, seconds=8, random_state=0) for fault in ("healthy", "inner")]
     fw.Diagnoser("nearest-mean").fit(training).save(tmp_path / "model.fw")
     found = fw.load(tmp_path / "model.fw").diagnose_one(fw.simulate("inner", random_state=1))
     beliefs = found.opinions["model"].beliefs
-    assert beliefs["inner"] > 10 * beliefs["healthy"]
+    assert beliefs["healthy"] < 0.01 < 0.2 < beliefs["inner"]

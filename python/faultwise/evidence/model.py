@@ -22,7 +22,6 @@ from faultwise.signals.window_plan import WindowPlan
 
 _PREFIX = "window "
 _MOST_EXAMPLES = 512
-_LEAST_VARIANCE = 0.01
 _PSI = 0.5
 """How fast reliability falls with distance: RE-OvR-BRB's Eq. 11."""
 
@@ -87,9 +86,9 @@ class WindowModel(Plugin):
             classifier.rules_ = with_names(rules, self._names(training.measurements[0]))
 
         rows, owners, labels = rows[labels >= 0], owners[labels >= 0], labels[labels >= 0]
-        variances = np.mean((rows - group_means(rows, labels)[labels]) ** 2, axis=0)
-        # A class of one window has no spread of its own, yet not everything is near it.
-        variances += _LEAST_VARIANCE * rows.var(axis=0)
+        within = np.sum((rows - group_means(rows, labels)[labels]) ** 2, axis=0)
+        # The spread of all the rows counts as one more reading: a class of one window has none.
+        variances = (within + rows.var(axis=0, ddof=1)) / (len(rows) - len(training.classes) + 1)
         examples = group_means(rows, np.unique(owners, return_inverse=True)[1])
         self.state["examples"] = examples[:: 1 + len(examples) // _MOST_EXAMPLES]
         self.state["weights"] = np.where(variances > 0, 1 / (variances + 1e-300), 0) / rows.shape[1]
