@@ -108,7 +108,8 @@ def _check_labels(
     for at, (label, each) in enumerate(zip(training.labels, training.measurements, strict=True)):
         if label >= 0:
             members[label, each.info.machine, each.info.point].append(at)
-    sentences, mistaken = {}, []
+    sentences: dict[int, str] = {}
+    mistaken: list[int] = []
     for (position, *_), own in members.items():
         label, healthy = training.classes[position], is_healthy[position]
         found = {at: f for at in own if (f := contradiction(label, healthy, physical[at].values()))}
