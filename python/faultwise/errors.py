@@ -3,6 +3,8 @@
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
+from pathlib import PurePath
 from types import ModuleType
 
 
@@ -41,6 +43,11 @@ def naming(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from error.__cause__
+
+
+def with_file(path: str | PathLike[str] | None, message: str) -> str:
+    """Put a file in front of a message that does not name it already."""
+    return message if path is None or PurePath(path).name in message else f"{path}: {message}"
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

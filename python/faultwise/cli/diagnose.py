@@ -21,10 +21,7 @@ def diagnose(
     json: options.Json = False,
     explain: Annotated[bool, Option("--explain", help="Also print what was measured.")] = False,
     report: options.Report = None,
-    healthy: Annotated[
-        list[str] | None,
-        Option(metavar="LABEL", help="A class that means health, if its name hides that."),
-    ] = None,
+    healthy: options.Healthy = None,
     force: options.Force = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

@@ -10,7 +10,7 @@ from typer import Exit, Option
 
 from faultwise.cli import options, outputs
 from faultwise.cli.terminal import INCOMPLETE, counted, note, plain
-from faultwise.errors import InputError
+from faultwise.errors import InputError, with_file
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -67,8 +67,7 @@ def features(
             todo, track(attempt_each(work, todo, n_jobs), doing, len(todo)), strict=True
         ):
             if isinstance(result, Failure):
-                named = Path(each.name).name in result.message
-                note(f"error: {result.message if named else f'{each.name}: {result.message}'}")
+                note(f"error: {with_file(each.name, result.message)}")
                 failed.add(id(each))
             else:
                 yield each, result

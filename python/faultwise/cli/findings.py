@@ -16,6 +16,7 @@ from faultwise.cli import terminal
 from faultwise.cli.inputs import Input
 from faultwise.cli.layout import Layout, one_line
 from faultwise.diagnosis.result import Diagnosis
+from faultwise.errors import with_file
 from faultwise.fleet import Failure, attempt_together
 from faultwise.progress import track
 from faultwise.report import wording
@@ -55,8 +56,7 @@ def run_batch(
     worst: list[_Examined] = []
     for result, source in zip(results, inputs, strict=True):
         if isinstance(result, Failure):
-            named = Path(source.name).name in result.message
-            terminal.note(f"error: {'' if named else f'{source.name}: '}{result.message}")
+            terminal.note(f"error: {with_file(source.name, result.message)}")
             counts["failed"] += 1
             place = Place(source.name, source.row.machine, source.row.point, source.row.time)
             entry = Entry.failed(place, result.message)

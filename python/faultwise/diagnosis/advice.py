@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from faultwise.machine.classes import USUAL_CLASS
-from faultwise.plugins.opinion import LEVELS
+from faultwise.plugins.opinion import BEARING_PARTS, LEVELS
 
 if TYPE_CHECKING:
     from faultwise.diagnosis.result import Diagnosis
 
 _NEW_BEARING = "replace the bearing"
 _REPAIRS = {
-    **dict.fromkeys(["inner", "outer", "ball", "cage", "bearing"], _NEW_BEARING),
+    **dict.fromkeys([*BEARING_PARTS, "bearing"], _NEW_BEARING),
     "unbalance": "clean or balance the rotor",
     "misalignment": "realign the shafts",
     "looseness": "find and tighten what is loose",

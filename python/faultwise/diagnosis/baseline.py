@@ -13,7 +13,7 @@ from faultwise.diagnosis.labels import names_a_fault
 from faultwise.evidence.signature import WIDE_BANDS
 from faultwise.plugins import Finding
 from faultwise.plugins.opinion import LEVELS, Opinion
-from faultwise.signals.measurements import Measurement, Measurements
+from faultwise.signals.measurements import Measurement, Measurements, decibels
 from faultwise.signals.recording import RecordingInfo
 from faultwise.signals.signature import band_edges
 
@@ -182,9 +182,7 @@ def _size(finding: Finding, measured: Measurements) -> float:
 
 
 def _decibels(measurement: Measurement) -> Floats:
-    if measurement.unit == "dB":
-        return measurement.values
-    return 20 * np.log10(np.maximum(measurement.values, 1e-300))
+    return decibels(measurement.values, measurement.unit)
 
 
 def _gain(rpm: float | None, healthy_rpm: float | None) -> float:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from faultwise.arrays import Floats, Indices
+from faultwise.arrays import Floats, Indices, Mask
 from faultwise.diagnosis.joining import join
 from faultwise.diagnosis.labels import is_named
 from faultwise.diagnosis.panel import Opinions, Panel
@@ -49,6 +49,14 @@ class Jury:
     def panel(self) -> Panel:
         """The sources."""
         return Panel(self.sources)
+
+    @cached_property
+    def _has_own_fault(self) -> Mask:
+        """Tell for each class whether it showed a fault that speaks chiefly for it."""
+        own = np.zeros(len(self.classes), dtype=bool)
+        for each in self.translations.values():
+            own |= (each.shown & (each.rules.beliefs[:-1] > _OWN_FAULT)).any(axis=0)
+        return own
 
     def heard(self, opinions: Opinions) -> Opinions:
         """Return the opinions of the sources that training heard."""
@@ -119,11 +127,6 @@ class Jury:
         self, trust: Floats, leaders: Indices, opinions: Sequence[Opinions], threshold: float
     ) -> None:
         """Doubt each source whose favourite class shows faults, but not those that are found."""
-        has_faults = np.zeros(len(self.classes), dtype=bool)
-        for translation in self.translations.values():
-            has_faults |= (translation.shown & (translation.rules.beliefs[:-1] > _OWN_FAULT)).any(
-                axis=0
-            )
         learners = [
             at for at, name in enumerate(self.reliabilities) if name not in self.translations
         ]
@@ -131,7 +134,7 @@ class Jury:
             if any(opinion.findings for opinion in said.values()):
                 for at in learners:
                     label = leaders.item(at, row)
-                    if has_faults[label] and self._unexplained(said, label, threshold):
+                    if self._has_own_fault[label] and self._unexplained(said, label, threshold):
                         trust[at, row] *= _CONTRADICTED
 
     def _reliability(self, name: str, opinions: Sequence[Opinions]) -> Floats:

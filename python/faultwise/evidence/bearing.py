@@ -11,7 +11,9 @@ from faultwise.brb.rule_base import RuleBase
 from faultwise.evidence.bearing_patterns import PARTS, SLIP, measure_patterns
 from faultwise.evidence.bearing_readings import readings, unchecked
 from faultwise.evidence.bearing_rules import ABSENT, CLEAR, EXPERT_RULES, checked
+from faultwise.evidence.rulebook import shared_out
 from faultwise.plugins import Deferred, Finding, Opinion, Plugin
+from faultwise.plugins.opinion import Level
 from faultwise.signals.analysis import Analysis
 from faultwise.signals.envelope import FAULTS
 from faultwise.signals.measurements import Measurement, Measurements
@@ -75,10 +77,8 @@ def _opinion(
     for finding in findings:
         if finding.fault == "bearing":
             beliefs["bearing"] = max(beliefs.get("bearing", 0.0), finding.belief)
-    if (total := sum(beliefs.values())) > 1:
-        beliefs = {fault: belief / total for fault, belief in beliefs.items()}
     return Opinion(
-        beliefs,
+        shared_out(beliefs),
         findings=findings,
         rules=Deferred(rules.fired, patterns) if "inner_pattern" in measured else (),
         readings=Deferred(readings, measured),
@@ -152,6 +152,5 @@ def _finding(
     order = float(measured[f"{part}_order"].values[channel])
     detail = f"harmonics of {order:.2f} x shaft speed stand out by {strength:.1f} dB"
     where = measured.info.channel(channel)
-    if strength < CLEAR:
-        return Finding(fault, belief, order, where, "watch", f"{part}_amplitude", detail)
-    return Finding(fault, belief, order, where, "alert", f"{part}_amplitude", detail)
+    level: Level = "watch" if strength < CLEAR else "alert"
+    return Finding(fault, belief, order, where, level, f"{part}_amplitude", detail)

@@ -32,11 +32,6 @@ _CROSSING_DB, _DB = 1.5, 10 / math.log(10)
 _STANDSTILL_SHARE = 0.1
 
 
-def decibels(values: Floats, unit: str | None) -> Floats:
-    """Return amplitudes in decibels, and decibels as they are."""
-    return values if unit == "dB" else 20 * np.log10(np.maximum(values, 1e-30))
-
-
 def raised(values: Floats, unit: str | None, by: float) -> Floats:
     """Return values that are so many decibels higher."""
     return values + by if unit == "dB" else values + np.abs(values) * (10 ** (by / 20) - 1)

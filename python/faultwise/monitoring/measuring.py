@@ -14,7 +14,7 @@ import numpy as np
 from faultwise.diagnosis.panel import batches
 from faultwise.diagnosis.result import Diagnosis
 from faultwise.diagnosis.screening import Screener
-from faultwise.errors import InputError, describe
+from faultwise.errors import InputError, describe, with_file
 from faultwise.fleet import Failure
 from faultwise.io import cells
 from faultwise.monitoring import facts
@@ -59,7 +59,7 @@ class Measurer:
         except Exception as error:
             if len(jobs) > 1:
                 return [result for job in jobs for result in self([job])]
-            return [Failure(_named(wanted[0].source, describe(error)))]
+            return [Failure(with_file(getattr(wanted[0].source, "path", None), describe(error)))]
         return [job and next(results) for job in jobs]
 
     def _measure(self, jobs: Sequence[Job]) -> list[Measured]:
@@ -99,12 +99,6 @@ def _load(job: Job) -> Recording:
             "it in a manifest's time column or as the recording's time"
         )
     return recording
-
-
-def _named(source: object, message: str) -> str:
-    path = getattr(source, "path", None)
-    named = path is None or Path(path).name in message
-    return message if named else f"{path}: {message}"
 
 
 def _visit(recording: Recording, diagnosis: Diagnosis) -> Visit:

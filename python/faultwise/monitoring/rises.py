@@ -7,12 +7,12 @@ import numpy as np
 
 from faultwise.arrays import Floats
 from faultwise.evidence.rotor import FEWEST_TURNS
-from faultwise.monitoring.baseline import Baseline, Usual, decibels, moved_back, raised
+from faultwise.monitoring.baseline import Baseline, Usual, moved_back, raised
 from faultwise.monitoring.packing import numbers
 from faultwise.monitoring.thresholds import Rise, Thresholds
 from faultwise.monitoring.visit import Visit
 from faultwise.plugins.opinion import Finding, Level
-from faultwise.signals.measurements import Measurement
+from faultwise.signals.measurements import Measurement, decibels
 
 SHARP_DB = 6.0
 """Twice a limit is beyond doubt: two recordings running prove it, and so does a young baseline."""

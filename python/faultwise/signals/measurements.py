@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from faultwise.arrays import Floats
 from faultwise.signals.quality import Problem
 from faultwise.signals.recording import RecordingInfo
@@ -31,6 +33,11 @@ class Measurement(NamedTuple):
     axis: Floats | None = None
     axis_unit: str | None = None
     version: int = 1
+
+
+def decibels(values: Floats, unit: str | None) -> Floats:
+    """Return amplitudes in decibels, and decibels as they are."""
+    return values if unit == "dB" else 20 * np.log10(np.maximum(values, 1e-30))
 
 
 @dataclass(slots=True, eq=False)

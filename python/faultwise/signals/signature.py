@@ -8,13 +8,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from faultwise import _core
 from faultwise.arrays import Floats
 from faultwise.errors import InputError
+from faultwise.fleet.dispatch import in_lists
 from faultwise.signals.analysis import Analysis
 from faultwise.signals.measurements import Measurement
 from faultwise.signals.recording import Recording, RecordingInfo
@@ -192,8 +193,7 @@ def _of(recordings: Sequence[Recording], spans: Sequence[Stretches]) -> Iterator
         for channel in each.columns.T
         for start, end in windows
     )
-    calls = iter(lambda: list(islice(pieces, _PIECES_PER_CALL)), [])
-    parts = [_core.envelope.signatures(some) for some in calls]
+    parts = [_core.envelope.signatures(some) for some in in_lists(pieces, _PIECES_PER_CALL)]
     levels, at = np.concatenate([np.empty((0, SHAPE.stop)), *parts]), 0
     for each, windows in zip(recordings, spans, strict=True):
         channels = each.columns.shape[1]

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from faultwise.arrays import Floats
-from faultwise.monitoring.baseline import decibels
 from faultwise.monitoring.state import State
 from faultwise.monitoring.visit import Visit
 from faultwise.plugins.opinion import BEARING_PARTS
 from faultwise.report.drawing import round_ticks
 from faultwise.report.plant.charts import HEIGHT, Chart, TimeAxis, picture
-from faultwise.signals.measurements import Measurement
+from faultwise.signals.measurements import Measurement, decibels
 
 _WARM = ("#f6f7f9", "#fbd9a5", "#e8833a", "#b3261e", "#4a0d0a")
 _COOL = ("#f6f7f9", "#c4d6ea", "#5f8fc0", "#234a73", "#0b1a2b")
